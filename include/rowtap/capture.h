@@ -1,0 +1,61 @@
+/* A capture: copies the chosen tables and follows their changes, as one strict changelog. Every function here but
+ * rowtap_capture_close may be called from any thread at any time. */
+#ifndef ROWTAP_CAPTURE_H
+#define ROWTAP_CAPTURE_H
+
+#include <rowtap/batch.h>
+#include <rowtap/config.h>
+
+ROWTAP_BEGIN_DECLS
+
+typedef struct rowtap_capture rowtap_capture;
+
+/* Starts a capture from `offset`, or anew for NULL. It connects in the background and does not block, so what is wrong
+ * with the server or the offset's history is reported by rowtap_capture_poll. The caller closes *out. */
+ROWTAP_API rowtap_status rowtap_capture_open(const rowtap_config *config, const rowtap_offset *offset,
+                                             rowtap_capture **out, rowtap_error **error);
+
+/* Waits up to `timeout_ms` (for ever if negative) for the next batch, which the caller frees. Returns ROWTAP_TIMEOUT if
+ * none came or the wait was woken, and ROWTAP_END once the `until` option is met. A failure comes after every batch
+ * that precedes it, and is final: each later call repeats it. */
+ROWTAP_API rowtap_status rowtap_capture_poll(rowtap_capture *capture, int timeout_ms, rowtap_batch **out,
+                                             rowtap_error **error);
+
+/* Says that `offset` and all before it are stored durably, so the server may discard that much log. After this, no
+ * older offset can be resumed from. Fails with ROWTAP_BAD_USAGE if the capture has not come that far. */
+ROWTAP_API rowtap_status rowtap_capture_ack(rowtap_capture *capture, const rowtap_offset *offset, rowtap_error **error);
+
+/* Makes the current poll, or else the next, return at once. Safe in a signal handler. */
+ROWTAP_API void rowtap_capture_wake(rowtap_capture *capture);
+
+/* A descriptor that is readable whenever a poll would not wait. Do not read or close it. */
+ROWTAP_API int rowtap_capture_descriptor(const rowtap_capture *capture);
+
+/* Sends the last acknowledgement, stops the threads and disconnects. Batches not yet polled are dropped. */
+ROWTAP_API void rowtap_capture_close(rowtap_capture *capture);
+
+/* Counts are since the capture was opened. */
+typedef struct rowtap_stats {
+    size_t size;
+    size_t table_count;
+    uint64_t buffered_bytes;   /* in batches that wait to be polled */
+    uint64_t chunk_retries;    /* reads that were thrown away and made again */
+    uint64_t reconnects;       /* times that the links were made again */
+    uint64_t order_mismatches; /* keys that the comparator would have placed in the wrong range */
+} rowtap_stats;
+
+typedef struct rowtap_table_stats {
+    size_t size;
+    const char *name; /* lives as long as the capture */
+    bool snapshot_done;
+    uint64_t estimated_rows; /* by the server's statistics; 0 until its copy starts */
+    uint64_t rows_read;
+    uint64_t changes;
+} rowtap_table_stats;
+
+/* These fill a struct whose `size` the caller has set. The second returns false past the last table. */
+ROWTAP_API void rowtap_capture_stats(rowtap_capture *capture, rowtap_stats *stats);
+ROWTAP_API bool rowtap_capture_table_stats(rowtap_capture *capture, size_t index, rowtap_table_stats *stats);
+
+ROWTAP_END_DECLS
+#endif

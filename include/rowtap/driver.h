@@ -1,0 +1,169 @@
+/* The driver table: all that the engine asks of a kind of source. The built-in drivers use nothing else.
+ *
+ * A driver opens one `source`, and from it several connections and at most one log. Each connection and the log is
+ * used by one thread at a time, but they run at once, so guard what they share. What a function gives out through a
+ * pointer is borrowed until the next call on the same connection or log, unless it says otherwise. The engine ignores
+ * the `type` of a value that it is given, and takes it from the schema.
+ *
+ * When any call fails with ROWTAP_DISCONNECTED, the engine closes the source and starts again from its newest offset,
+ * so a driver never reconnects behind its back. */
+#ifndef ROWTAP_DRIVER_H
+#define ROWTAP_DRIVER_H
+
+#include <rowtap/source.h>
+
+ROWTAP_BEGIN_DECLS
+
+/* Receives one table of the source. One that is `named_only` is skipped by wildcards, as a partition is. */
+typedef rowtap_status rowtap_table_visitor(void *context, const char *space, const char *local_name, bool named_only,
+                                           rowtap_error **error);
+
+/* A table that the patterns chose. It never grows. */
+typedef struct rowtap_chosen_table {
+    const char *space;
+    const char *local_name;
+    rowtap_schema *schema; /* from the offset; NULL for a table that is new to the capture */
+} rowtap_chosen_table;
+
+/* Made by the engine, so it may grow at its end. */
+typedef struct rowtap_read_request {
+    const rowtap_schema *schema;
+    rowtap_range range;
+    uint64_t max_rows; /* 0 for all */
+    /* The read should see every transaction before this position; NULL outside a capture, where the watermark is not
+     * used. Unless the watermark is exact, its `low` must be at or after this point, or the read is thrown away. */
+    const rowtap_position *floor;
+} rowtap_read_request;
+
+typedef enum rowtap_record_kind {
+    ROWTAP_RECORD_BEGIN = 1,
+    ROWTAP_RECORD_COMMIT = 2,
+    ROWTAP_RECORD_INSERT = 3,
+    ROWTAP_RECORD_UPDATE = 4,
+    ROWTAP_RECORD_DELETE = 5,
+    ROWTAP_RECORD_TRUNCATE = 6,
+    ROWTAP_RECORD_MESSAGE = 7,
+    ROWTAP_RECORD_SCHEMA = 8, /* the only kind that may stand both inside and between transactions */
+    ROWTAP_RECORD_MARK = 9,   /* between transactions: the answer to log_mark */
+    ROWTAP_RECORD_UNTIL = 10, /* between transactions, once: the log has reached the place in until=position=POS */
+} rowtap_record_kind;
+
+/* One entry of the log. The engine zeroes it before each call, so it may grow at its end. */
+typedef struct rowtap_record {
+    rowtap_record_kind kind;
+    /* Begin. `point` lies before the position that follows the transaction, and not before the one that precedes it. */
+    const char *label; /* short, printable and unique: the commit LSN, the GTID */
+    rowtap_point point;
+    uint32_t xid; /* needed only with exact watermarks */
+    int64_t commit_time_us;
+    /* Rows, truncate and message: from 1, rising within the transaction, and the same on every replay whichever tables
+     * are captured. */
+    uint64_t ordinal;
+    /* Rows, truncate and schema: the index in the array given to log_open. */
+    size_t table;
+    /* Rows: one value for each column of the table's latest schema, with every key column present. An update may leave
+     * out `before` if the key stayed the same. A keyless table's rows are always whole. */
+    const rowtap_value *before;
+    const rowtap_value *after;
+    bool before_is_key;
+    /* Schema: the table's definition from here on. The host gets an event only if its columns or key differ. */
+    const rowtap_schema *schema;
+    /* Message. */
+    rowtap_bytes prefix;
+    rowtap_bytes content;
+} rowtap_record;
+
+/* Functions marked optional may be NULL. Those that take a schema fail with ROWTAP_TABLE_CHANGED if the table no longer
+ * has that definition; the engine then waits for the log to say so. They may also return ROWTAP_TIMEOUT, with no error,
+ * for "not now" (a lock, a recovery conflict, a transaction to wait out), and are then called again later. */
+struct rowtap_driver {
+    size_t size;
+    const char *name;
+    const rowtap_option *options; /* the driver's own, named "<name>.<option>" and ended by a NULL key; optional */
+    void *context;                /* passed to open */
+
+    /* Checks the options, and does no I/O. `config` outlives the source. */
+    rowtap_status (*open)(void *context, const rowtap_config *config, void **source, rowtap_error **error);
+    /* From any thread: every call that waits, now or later, on this source fails promptly. It is final. */
+    void (*interrupt)(void *source);
+    /* Called after its connections and log are closed. */
+    void (*close)(void *source);
+
+    /* Every connection of a source, and its log, must be checked to reach the same server. `identity` names the history
+     * that offsets belong to, and lives as long as the source. */
+    rowtap_status (*connect)(void *source, void **connection, const char **identity, rowtap_error **error);
+    void (*disconnect)(void *connection);
+
+    /* Visits every table that could be captured, or that the account cannot read and must be told about. */
+    rowtap_status (*list_tables)(void *connection, rowtap_table_visitor *visit, void *context, rowtap_error **error);
+    /* Today's definition, which the caller frees. Its key parts describe the order of range scans under chunk.compare.
+     */
+    rowtap_status (*describe)(void *connection, const char *space, const char *local_name, rowtap_schema **schema,
+                              rowtap_error **error);
+    /* Optional. Reports every finding, and fails only if it could not look. */
+    rowtap_status (*check)(void *connection, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
+                           void *context, rowtap_error **error);
+    /* Optional. `head` is NULL when only the `name` option is known. */
+    rowtap_status (*drop)(void *connection, const rowtap_offset_head *head, rowtap_error **error);
+
+    /* Optional. The table's size by the server's statistics; leave at 0 what is unknown. */
+    rowtap_status (*estimate)(void *connection, const rowtap_schema *schema, uint64_t *rows, uint64_t *bytes,
+                              rowtap_error **error);
+    /* The key that follows `skip` others in the range, counted from its end if `backward`; ROWTAP_END if none does. */
+    rowtap_status (*find_key)(void *connection, const rowtap_schema *schema, const rowtap_range *range, uint64_t skip,
+                              bool backward, const rowtap_value **key, rowtap_error **error);
+    /* Optional; without it the comparator rules. Sets places[i] to the number of bounds that lie before key i in the
+     * order of range scans. `keys` holds key_count keys end to end; `bounds` are in order, and none is open. It is
+     * asked about the past, so it must work after the table was altered or dropped, and may not answer "not now". */
+    rowtap_status (*locate)(void *connection, const rowtap_schema *schema, const rowtap_bound *bounds,
+                            size_t bound_count, const rowtap_value *keys, size_t key_count, size_t *places,
+                            rowtap_error **error);
+
+    /* Opens one consistent read of the range, in key order. The watermark is borrowed until read_end. */
+    rowtap_status (*read_start)(void *connection, const rowtap_read_request *request, rowtap_watermark *watermark,
+                                rowtap_error **error);
+    /* The next row, one value for each column; ROWTAP_END after the last. */
+    rowtap_status (*read_next)(void *connection, const rowtap_value **row, rowtap_error **error);
+    /* Follows every read_start that succeeded, however few rows were taken, and lets go of its snapshot and locks. */
+    rowtap_status (*read_end)(void *connection, rowtap_error **error);
+    /* Needed only with exact watermarks: the watermark that a read would get now. */
+    rowtap_status (*watermark)(void *connection, rowtap_watermark *watermark, rowtap_error **error);
+
+    /* Refuses a wrong set-up, prepares the server, and opens the log at `resume`, after checking that this server holds
+     * that history; or, for NULL, where the `start` option says. Inside a transaction, the log repeats its begin record
+     * and goes on after the ordinal.
+     *
+     * It sets the schema of each new table, which the engine then owns, also on failure. The log may leave out a new
+     * table's changes from before that definition, provided that every later read of the table sees them; the same
+     * holds for everything before the first position. `connection` is lent for this call only. */
+    rowtap_status (*log_open)(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
+                              size_t count, void **log, rowtap_error **error);
+    /* The next record of a committed transaction, in commit order. Returns ROWTAP_TIMEOUT if there is none within
+     * `timeout_ms`, which may be 0, however much uncaptured log there is to pass over. */
+    rowtap_status (*log_next)(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error);
+    /* The latest position with no record before it that is still to be returned; inside a transaction, a position
+     * before it. It advances over uncaptured log, and must reach any watermark's `high` without waiting for another
+     * write. It still works after log_next has failed, and then lies before the fault. */
+    rowtap_status (*log_position)(void *log, rowtap_position *position, rowtap_error **error);
+    /* Asks for a mark record after everything that is committed now, changes of definition included. The engine has at
+     * most one request open. */
+    rowtap_status (*log_mark)(void *log, rowtap_error **error);
+    /* Optional. Lets the server discard the log before `position`. Also called with NULL, at least once a second while
+     * the host is too slow for log_next to be called, to keep the link alive. */
+    rowtap_status (*log_confirm)(void *log, const rowtap_position *position, rowtap_error **error);
+    /* Makes sure, within a few seconds, that the server has the last confirmation, and removes what was temporary. On a
+     * clean close it is called before `interrupt`, unless the log is stuck. */
+    void (*log_close)(void *log);
+};
+
+/* Sends a message to the host's logger, if it has one. */
+ROWTAP_API void rowtap_config_log(const rowtap_config *config, rowtap_severity severity, const char *format, ...)
+    ROWTAP_PRINTF(3);
+
+/* Writes the password for a new connection, terminated, to `out`: from the host's callback, else from the options.
+ * Returns ROWTAP_END if neither has one, and the driver should use its own means. */
+ROWTAP_API rowtap_status rowtap_config_password(const rowtap_config *config, char *out, size_t capacity,
+                                                rowtap_error **error);
+
+ROWTAP_END_DECLS
+#endif

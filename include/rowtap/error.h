@@ -1,0 +1,31 @@
+/* The detail behind a failed status: what happened, where, and what to do. It never holds a secret. */
+#ifndef ROWTAP_ERROR_H
+#define ROWTAP_ERROR_H
+
+#include <rowtap/common.h>
+
+ROWTAP_BEGIN_DECLS
+
+/* Made only by the library, so it may grow at its end. Read-only. */
+typedef struct rowtap_error {
+    rowtap_status status;
+    const char *message;
+    const char *remedy;   /* NULL when there is nothing to do but report it */
+    const char *table;    /* NULL unless the fault is one table's alone */
+    const char *position; /* the last good place in the log, or NULL */
+} rowtap_error;
+
+ROWTAP_API void rowtap_error_free(rowtap_error *error);
+
+/* A fixed lower-case name such as "history-lost". */
+ROWTAP_API const char *rowtap_status_name(rowtap_status status);
+
+/* For drivers: sets *error, unless `error` is NULL or already holds one. The first newline of `format` itself (never
+ * one from an argument) ends the message and starts the remedy. */
+ROWTAP_API void rowtap_error_set(rowtap_error **error, rowtap_status status, const char *format, ...) ROWTAP_PRINTF(3);
+
+/* For drivers: adds the table or the position to *error. NULL arguments, and fields that are set, are left alone. */
+ROWTAP_API void rowtap_error_locate(rowtap_error **error, const char *table, const char *position);
+
+ROWTAP_END_DECLS
+#endif

@@ -1,0 +1,53 @@
+/* Keys, ranges of keys, and the comparators that order them with no database at hand. */
+#ifndef ROWTAP_KEY_H
+#define ROWTAP_KEY_H
+
+#include <rowtap/schema.h>
+
+ROWTAP_BEGIN_DECLS
+
+/* A cut in key order: just before the key, or just after it. It never grows. */
+typedef struct rowtap_bound {
+    const rowtap_value *key; /* one value for each key part; NULL for an open end */
+    bool after;
+} rowtap_bound;
+
+/* The keys between two cuts, in the order of the index. A chunk's range has no `after`, so it is half-open. */
+typedef struct rowtap_range {
+    rowtap_bound from;
+    rowtap_bound to;
+} rowtap_range;
+
+/* Immutable, so any thread may use it. It decides the order of text; every other type is ordered by value. */
+typedef struct rowtap_comparator rowtap_comparator;
+
+/* `mode` is "default" (with no source to ask, code-point order), "case-insensitive" (ICU at secondary strength, in
+ * `locale`, or the root locale for NULL) or "binary". The caller frees *out. */
+ROWTAP_API rowtap_status rowtap_comparator_new(const char *mode, const char *locale, rowtap_comparator **out,
+                                               rowtap_error **error);
+
+/* Negative, zero or positive, like strcmp. Must be a total order, and safe to call from any thread. */
+typedef int rowtap_text_order(void *context, rowtap_bytes a, rowtap_bytes b);
+
+/* A host's own order. Offsets record `name`, so change it whenever the order changes. `context` must outlive every
+ * user of the comparator. The caller frees *out. */
+ROWTAP_API rowtap_status rowtap_comparator_new_custom(const char *name, rowtap_text_order *order, void *context,
+                                                      rowtap_comparator **out, rowtap_error **error);
+ROWTAP_API void rowtap_comparator_free(rowtap_comparator *comparator);
+
+/* Names the order, with the locale and the collator's version where they matter. */
+ROWTAP_API const char *rowtap_comparator_name(const rowtap_comparator *comparator);
+
+/* Orders two values of one type. NULL sorts first, and NaN last. A NULL comparator is "default". */
+ROWTAP_API int rowtap_value_compare(const rowtap_comparator *comparator, const rowtap_value *a, const rowtap_value *b);
+
+/* Orders two keys of a table as its index does, part by part, with descending parts reversed. */
+ROWTAP_API int rowtap_key_compare(const rowtap_comparator *comparator, const rowtap_schema *schema,
+                                  const rowtap_value *a, const rowtap_value *b);
+
+/* Negative if `key` lies before the range, zero inside it, positive after it. */
+ROWTAP_API int rowtap_range_locate(const rowtap_comparator *comparator, const rowtap_schema *schema,
+                                   const rowtap_range *range, const rowtap_value *key);
+
+ROWTAP_END_DECLS
+#endif

@@ -1,0 +1,83 @@
+/* The offset: all that a capture needs to resume. It has three parts:
+ *   chw  for each table, the key ranges that were delivered, and their watermarks;
+ *   bop  the place in the log;
+ *   ts   the tables' schemas as of that place.
+ * Build it, then share it: once handed to anything else it must not change, and any thread may read, retain and free
+ * it. docs/offsets.md gives the bytes of the blob. */
+#ifndef ROWTAP_OFFSET_H
+#define ROWTAP_OFFSET_H
+
+#include <rowtap/key.h>
+#include <rowtap/position.h>
+
+ROWTAP_BEGIN_DECLS
+
+typedef struct rowtap_offset rowtap_offset;
+
+/* What an offset says apart from its tables. */
+typedef struct rowtap_offset_head {
+    size_t size;
+    const char *driver;
+    const char *identity;  /* of the source, as its driver names it; never a credential */
+    const char *key_order; /* the comparator's name */
+    rowtap_position position;
+    /* Set when the offset lies inside the transaction that follows `position`. */
+    const char *transaction; /* its label; NULL between transactions */
+    uint64_t ordinal;        /* its records up to this one are covered */
+    bool begun;              /* its begin event was delivered */
+    /* Streamed transactions that no read has yet been shown to see. */
+    const uint32_t *pending_xids;
+    size_t pending_count;
+} rowtap_offset_head;
+
+typedef enum rowtap_phase {
+    ROWTAP_PHASE_COPYING = 0,   /* the host holds exactly the rows of the finished ranges */
+    ROWTAP_PHASE_PARTIAL = 1,   /* the host holds rows that no range describes: the copy starts over, with a truncate */
+    ROWTAP_PHASE_STREAMING = 2, /* the snapshot is done, so there are no ranges */
+} rowtap_phase;
+
+/* A range whose rows were delivered. */
+typedef struct rowtap_finished_range {
+    size_t size;
+    rowtap_range range;
+    const rowtap_watermark *watermark; /* always exact; NULL once the log position has passed it */
+} rowtap_finished_range;
+
+/* One table of an offset. Made only by the library, so it may grow at its end. */
+typedef struct rowtap_offset_table {
+    const rowtap_schema *schema;
+    rowtap_phase phase;
+    size_t range_count;
+} rowtap_offset_table;
+
+/* These copy or retain their arguments. Ranges go to the table added last, in key order. The caller frees *out. */
+ROWTAP_API rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **out, rowtap_error **error);
+ROWTAP_API rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase,
+                                                 rowtap_error **error);
+ROWTAP_API rowtap_status rowtap_offset_add_range(rowtap_offset *offset, const rowtap_finished_range *range,
+                                                 rowtap_error **error);
+
+/* Takes one more reference, which the caller frees. */
+ROWTAP_API rowtap_offset *rowtap_offset_retain(const rowtap_offset *offset);
+ROWTAP_API void rowtap_offset_free(rowtap_offset *offset);
+
+/* The results live as long as the offset. An index out of range gives NULL. */
+ROWTAP_API const rowtap_offset_head *rowtap_offset_get_head(const rowtap_offset *offset);
+ROWTAP_API const rowtap_offset_table *rowtap_offset_get_table(const rowtap_offset *offset, size_t table);
+ROWTAP_API const rowtap_finished_range *rowtap_offset_get_range(const rowtap_offset *offset, size_t table,
+                                                                size_t range);
+
+/* Sets *order negative, zero or positive as `a` is earlier in the log than `b`, at the same place, or later. Fails with
+ * ROWTAP_BAD_OFFSET if they come from different sources. Offsets at one place may still differ in their ranges; equal
+ * offsets have equal blobs. */
+ROWTAP_API rowtap_status rowtap_offset_compare(const rowtap_offset *a, const rowtap_offset *b, int *order,
+                                               rowtap_error **error);
+
+/* Gives the blob, which is made on first use and lives as long as the offset. */
+ROWTAP_API rowtap_status rowtap_offset_serialize(const rowtap_offset *offset, rowtap_bytes *blob, rowtap_error **error);
+
+/* Parses a blob from any release. The caller frees *out. Fails with ROWTAP_BAD_OFFSET if it is damaged or too new. */
+ROWTAP_API rowtap_status rowtap_offset_parse(rowtap_bytes blob, rowtap_offset **out, rowtap_error **error);
+
+ROWTAP_END_DECLS
+#endif

@@ -1,0 +1,42 @@
+/* Places in a source's log, and what a read saw of it. The engine needs only their order; what else a driver needs to
+ * resume (GTID sets, timelines, prepared transactions) travels as text that only the driver reads. */
+#ifndef ROWTAP_POSITION_H
+#define ROWTAP_POSITION_H
+
+#include <rowtap/common.h>
+
+ROWTAP_BEGIN_DECLS
+
+/* A place in the log. Points are ordered by their members, first to last. It never grows. */
+typedef struct rowtap_point {
+    uint32_t epoch;  /* rises when the source moves to a server that numbers its log differently */
+    uint32_t file;   /* the log file's number, or 0 where the log is one address space */
+    uint64_t offset; /* the LSN, or the byte offset in the file */
+} rowtap_point;
+
+/* A place between two transactions, from which the log can be read on. It never grows. */
+typedef struct rowtap_position {
+    rowtap_point point;
+    const char *text;  /* the point as people write it: "0/16B3748", "binlog.000007:1840" */
+    const char *state; /* the driver's own printable notes, such as the GTID set; may be NULL */
+} rowtap_position;
+
+/* Which transactions one read saw. A transaction whose point is
+ * - before `low` was seen;
+ * - at or after `high` was not;
+ * - in between is decided by the xid snapshot if the watermark is `exact`, and is otherwise unsure. */
+typedef struct rowtap_watermark {
+    size_t size;
+    rowtap_point low;
+    rowtap_point high;
+    bool exact;
+    uint32_t xmax;           /* xids from here on, compared modulo 2^32, were not seen */
+    const uint32_t *running; /* nor were these */
+    size_t running_count;
+} rowtap_watermark;
+
+/* Negative, zero or positive as `a` is before, at or after `b`. */
+ROWTAP_API int rowtap_point_compare(rowtap_point a, rowtap_point b);
+
+ROWTAP_END_DECLS
+#endif

@@ -1,0 +1,19 @@
+/* The whole API of the core library. Each database's driver has a header of its own. */
+#ifndef ROWTAP_H
+#define ROWTAP_H
+
+#include <rowtap/batch.h>
+#include <rowtap/capture.h>
+#include <rowtap/chunk.h>
+#include <rowtap/common.h>
+#include <rowtap/config.h>
+#include <rowtap/driver.h>
+#include <rowtap/error.h>
+#include <rowtap/key.h>
+#include <rowtap/offset.h>
+#include <rowtap/position.h>
+#include <rowtap/schema.h>
+#include <rowtap/source.h>
+#include <rowtap/value.h>
+
+#endif

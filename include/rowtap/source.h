@@ -1,0 +1,43 @@
+/* A source used without a capture: check it, plan and read chunks on a schedule of the host's own, and release what a
+ * capture made. Calls block, and use one connection. */
+#ifndef ROWTAP_SOURCE_H
+#define ROWTAP_SOURCE_H
+
+#include <rowtap/batch.h>
+#include <rowtap/chunk.h>
+#include <rowtap/config.h>
+
+ROWTAP_BEGIN_DECLS
+
+typedef struct rowtap_source rowtap_source;
+
+/* Connects. The caller closes *out. */
+ROWTAP_API rowtap_status rowtap_source_open(const rowtap_config *config, rowtap_source **out, rowtap_error **error);
+ROWTAP_API void rowtap_source_close(rowtap_source *source);
+
+/* Receives one finding, borrowed. An error would stop a capture; a warning is a blind spot or a cost. */
+typedef void rowtap_reporter(void *context, rowtap_severity severity, const rowtap_error *finding);
+
+/* Reports all that stands between the configured tables and an exact capture, and changes nothing. Fails with
+ * ROWTAP_BAD_SETUP if any finding was an error. */
+ROWTAP_API rowtap_status rowtap_source_check(rowtap_source *source, rowtap_reporter *report, void *context,
+                                             rowtap_error **error);
+
+/* Plans the next chunk of the configured tables, in key order and table by table, without reading it. The caller frees
+ * *out. Returns ROWTAP_END after the last. */
+ROWTAP_API rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out, rowtap_error **error);
+
+/* Starts one consistent read of a chunk, ending any earlier one. Fails with ROWTAP_TABLE_CHANGED if the table was
+ * altered since it was planned, and with ROWTAP_BAD_USAGE if it was planned on another source. */
+ROWTAP_API rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk *chunk,
+                                                  rowtap_error **error);
+
+/* Gives the next rows of that read, within the memory cap. The caller frees *out. Returns ROWTAP_END after the last. */
+ROWTAP_API rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out, rowtap_error **error);
+
+/* Releases what the capture that made `offset` keeps on the server, such as its slot and publication. With NULL, the
+ * `name` option says which capture. Its offsets cannot be resumed from afterwards. */
+ROWTAP_API rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *offset, rowtap_error **error);
+
+ROWTAP_END_DECLS
+#endif
