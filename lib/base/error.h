@@ -1,0 +1,41 @@
+/* Short ways to fail. These are macros so that the compiler and the analyser see which status comes back. */
+#ifndef ROWTAP_BASE_ERROR_H
+#define ROWTAP_BASE_ERROR_H
+
+#include <rowtap/error.h>
+
+/* Sets the error and yields `status`. The format is "what happened\nWhat to do.", as for rowtap_error_set. */
+#define FAIL(error, status, ...) (rowtap_error_set(error, status, __VA_ARGS__), (status))
+
+#define FAIL_NO_MEMORY(error) FAIL(error, ROWTAP_NO_MEMORY, "out of memory")
+
+/* The same as FAIL, for a fault that is one table's alone. */
+#define FAIL_TABLE(error, status, table, ...)                                                                          \
+    (rowtap_error_set(error, status, __VA_ARGS__), rowtap_error_locate(error, table, NULL), (status))
+
+/* Returns any status but ROWTAP_OK to the caller. Use it only where there is nothing to release. */
+#define TRY(call)                                                                                                      \
+    do {                                                                                                               \
+        rowtap_status tried = (call);                                                                                  \
+        if (tried != ROWTAP_OK)                                                                                        \
+            return tried;                                                                                              \
+    } while (0)
+
+static inline bool status_failed(rowtap_status status)
+{
+    return status >= ROWTAP_NO_MEMORY;
+}
+
+/* Frees *error, if there is one, for a failure that the caller has dealt with. */
+void error_clear(rowtap_error **error);
+
+/* Sets *error to a copy of `original`. */
+void error_copy(rowtap_error **error, const rowtap_error *original);
+
+/* The text for an errno value, written to `buffer`, whichever thread asks. */
+enum {
+    ERRNO_TEXT_SIZE = 128
+};
+const char *errno_text(int number, char buffer[ERRNO_TEXT_SIZE]);
+
+#endif

@@ -1,0 +1,64 @@
+/* Allocation through the host's allocator. Every function that allocates can fail, and then returns NULL or false. */
+#ifndef ROWTAP_BASE_MEMORY_H
+#define ROWTAP_BASE_MEMORY_H
+
+#include <rowtap/common.h>
+
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Zeroed room for `count` items. A count of 0 still gives a block, so NULL always means failure. */
+void *memory_new(size_t count, size_t item_size);
+void memory_free(const void *block);
+
+/* A copy with a terminating zero after it. */
+char *memory_copy(const void *data, size_t size);
+char *memory_copy_text(const char *text);
+
+/* Replaces the text that *slot owns with a copy of `text`, which may be NULL. On failure *slot is unchanged. */
+bool memory_replace_text(const char **slot, const char *text);
+
+/* Makes room for `count` items in the array whose pointer is at `array_slot`. New room is not zeroed. */
+bool memory_reserve(void *array_slot, size_t *capacity, size_t count, size_t item_size);
+#define ARRAY_RESERVE(array, capacity, count)                                                                          \
+    ((count) <= (capacity) || memory_reserve(&(array), &(capacity), count, sizeof(__typeof__(*(array)))))
+
+/* Overwrites a secret in a way that the compiler keeps. */
+void memory_wipe(void *block, size_t size);
+
+/* Copies between two versions of a public struct that starts with its size: reading zeroes the members that the caller
+ * does not have, and writing leaves them out. */
+void sized_read(void *ours, size_t our_size, const void *theirs);
+void sized_write(void *theirs, const void *ours, size_t our_size);
+
+static inline rowtap_bytes bytes_of(const void *data, size_t size)
+{
+    return (rowtap_bytes){data, size};
+}
+
+static inline rowtap_bytes bytes_of_text(const char *text)
+{
+    return bytes_of(text, text ? strlen(text) : 0);
+}
+
+static inline bool bytes_equal(rowtap_bytes a, rowtap_bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* Unsigned byte order, with a prefix before what it begins. */
+int bytes_compare(rowtap_bytes a, rowtap_bytes b);
+
+/* Either may be NULL, which equals only itself. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* What follows `prefix` in `text`, or NULL if `text` is NULL or does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+
+#endif

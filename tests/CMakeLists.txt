@@ -1,0 +1,20 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test-support STATIC ${support_sources} $<TARGET_OBJECTS:rowtap-base> $<TARGET_OBJECTS:rowtap-objects>)
+target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test-support PUBLIC rowtap-objects PkgConfig::CHECK)
+
+# rowtap_add_tests(FOLDER LABEL [target...]): one program for each test_*.c, with access to the library's internals.
+function(rowtap_add_tests folder label)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+    foreach(source ${sources})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE ${ARGN} test-support)
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES LABELS ${label})
+    endforeach()
+endfunction()
+
+rowtap_add_tests(unit unit)
