@@ -1,0 +1,204 @@
+/* A set of option values. Each is checked as it is set, so whatever is stored is valid. */
+#include "config/config.h"
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "config/parse.h"
+#include "key/key.h"
+
+typedef struct setting {
+    const rowtap_option *option;
+    char *text; /* NULL for the default */
+    int64_t number;
+} setting;
+
+struct rowtap_config {
+    rowtap_driver driver;
+    rowtap_comparator *comparator;
+    rowtap_logger *logger;
+    void *logger_context;
+    rowtap_password_source *password_source;
+    void *password_context;
+    size_t count;
+    setting settings[];
+};
+
+static bool driver_is_whole(const rowtap_driver *driver)
+{
+    return driver->name && driver->open && driver->interrupt && driver->close && driver->connect &&
+           driver->disconnect && driver->list_tables && driver->describe && driver->find_key && driver->read_start &&
+           driver->read_next && driver->read_end && driver->log_open && driver->log_next && driver->log_position &&
+           driver->log_mark && driver->log_close;
+}
+
+static void forget_text(setting *slot)
+{
+    if (slot->text && slot->option->secret)
+        memory_wipe(slot->text, strlen(slot->text));
+    memory_free(slot->text);
+    slot->text = NULL;
+}
+
+static rowtap_status assign(setting *slot, const char *value, rowtap_error **error)
+{
+    const char *effective = value ? value : slot->option->default_value;
+    int64_t number = 0;
+    if (effective)
+        TRY(option_parse(slot->option, effective, &number, error));
+    char *copy = value ? memory_copy_text(value) : NULL;
+    if (value && !copy)
+        return FAIL_NO_MEMORY(error);
+    forget_text(slot);
+    slot->text = copy;
+    slot->number = number;
+    return ROWTAP_OK;
+}
+
+/* Takes its values from `original`, or the defaults for NULL. */
+static rowtap_status config_new(const rowtap_driver *driver, const rowtap_config *original, rowtap_config **out,
+                                rowtap_error **error)
+{
+    size_t count = 0;
+    while (rowtap_option_at(driver, count))
+        count++;
+    rowtap_config *config = memory_new(1, sizeof *config + count * sizeof(setting));
+    if (!config)
+        return FAIL_NO_MEMORY(error);
+    if (original)
+        *config = *original;
+    config->comparator = comparator_retain(config->comparator);
+    config->driver = *driver;
+    config->count = count;
+
+    for (size_t i = 0; i < count; i++) {
+        config->settings[i].option = rowtap_option_at(driver, i);
+        rowtap_status status = assign(&config->settings[i], original ? original->settings[i].text : NULL, error);
+        if (status != ROWTAP_OK) {
+            rowtap_config_free(config);
+            return status;
+        }
+    }
+    *out = config;
+    return ROWTAP_OK;
+}
+
+rowtap_status rowtap_config_new(const rowtap_driver *driver, rowtap_config **out, rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_driver table = {0};
+    if (driver)
+        sized_read(&table, sizeof table, driver);
+    if (!driver_is_whole(&table))
+        return FAIL(
+            error, ROWTAP_BAD_USAGE,
+            "the driver lacks its size, its name or a required function\nSee rowtap/driver.h for what it needs.");
+    return config_new(&table, NULL, out, error);
+}
+
+rowtap_status config_copy(const rowtap_config *config, rowtap_config **out, rowtap_error **error)
+{
+    *out = NULL;
+    return config_new(&config->driver, config, out, error);
+}
+
+void rowtap_config_free(rowtap_config *config)
+{
+    if (!config)
+        return;
+    for (size_t i = 0; i < config->count; i++)
+        forget_text(&config->settings[i]);
+    rowtap_comparator_free(config->comparator);
+    memory_free(config);
+}
+
+static size_t find(const rowtap_config *config, const char *key)
+{
+    size_t index = 0;
+    while (index < config->count && !text_equal(config->settings[index].option->key, key))
+        index++;
+    return index;
+}
+
+rowtap_status rowtap_config_set(rowtap_config *config, const char *key, const char *value, rowtap_error **error)
+{
+    size_t index = find(config, key);
+    if (index == config->count)
+        return option_refuse_unknown(&config->driver, key ? key : "", error);
+    return assign(&config->settings[index], value, error);
+}
+
+const char *rowtap_config_get(const rowtap_config *config, const char *key)
+{
+    size_t index = find(config, key);
+    if (index == config->count)
+        return NULL;
+    const setting *slot = &config->settings[index];
+    return slot->text ? slot->text : slot->option->default_value;
+}
+
+int64_t rowtap_config_get_number(const rowtap_config *config, const char *key)
+{
+    size_t index = find(config, key);
+    return index < config->count ? config->settings[index].number : 0;
+}
+
+const rowtap_driver *config_driver(const rowtap_config *config)
+{
+    return &config->driver;
+}
+
+void rowtap_config_set_comparator(rowtap_config *config, const rowtap_comparator *comparator)
+{
+    rowtap_comparator *retained = comparator_retain(comparator);
+    rowtap_comparator_free(config->comparator);
+    config->comparator = retained;
+}
+
+rowtap_status config_comparator(const rowtap_config *config, rowtap_comparator **out, rowtap_error **error)
+{
+    *out = comparator_retain(config->comparator);
+    if (*out)
+        return ROWTAP_OK;
+    return rowtap_comparator_new(rowtap_config_get(config, "chunk.compare"), rowtap_config_get(config, "chunk.locale"),
+                                 out, error);
+}
+
+void rowtap_config_set_logger(rowtap_config *config, rowtap_logger *logger, void *context)
+{
+    config->logger = logger;
+    config->logger_context = context;
+}
+
+void rowtap_config_log(const rowtap_config *config, rowtap_severity severity, const char *format, ...)
+{
+    if (!config->logger)
+        return;
+    buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    config->logger(config->logger_context, severity, buffer_text(&message) ? message.data : format);
+    buffer_free(&message);
+}
+
+void rowtap_config_set_password_source(rowtap_config *config, rowtap_password_source *source, void *context)
+{
+    config->password_source = source;
+    config->password_context = context;
+}
+
+rowtap_status rowtap_config_password(const rowtap_config *config, char *out, size_t capacity, rowtap_error **error)
+{
+    if (capacity && config->password_source && config->password_source(config->password_context, out, capacity)) {
+        out[capacity - 1] = '\0';
+        return ROWTAP_OK;
+    }
+    const char *password = rowtap_config_get(config, "password");
+    if (!password)
+        return ROWTAP_END;
+    if (strlen(password) >= capacity)
+        return FAIL(error, ROWTAP_BAD_USAGE, "the password is longer than the driver allows\nUse a shorter one.");
+    memcpy(out, password, strlen(password) + 1);
+    return ROWTAP_OK;
+}

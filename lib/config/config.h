@@ -1,0 +1,16 @@
+/* What the engine needs of a configuration beyond the public API. */
+#ifndef ROWTAP_CONFIG_CONFIG_H
+#define ROWTAP_CONFIG_CONFIG_H
+
+#include <rowtap/driver.h>
+
+/* The caller frees *out. */
+rowtap_status config_copy(const rowtap_config *config, rowtap_config **out, rowtap_error **error);
+
+/* The driver's table at this release's size, so members that it lacks are NULL. */
+const rowtap_driver *config_driver(const rowtap_config *config);
+
+/* The host's comparator, or the one that the options name. The caller frees *out. */
+rowtap_status config_comparator(const rowtap_config *config, rowtap_comparator **out, rowtap_error **error);
+
+#endif

@@ -1,0 +1,56 @@
+/* The table of options that every driver shares. The reference page is generated from it. */
+#include "config/config.h"
+
+#include "base/memory.h"
+
+#define OPTION(name) .size = sizeof(rowtap_option), .key = (name)
+#define DAY_MS 86400000
+
+static const rowtap_option options[] = {
+    {OPTION("source"), .secret = true, .help = "The server and database, as a URI."},
+    {OPTION("password"), .secret = true, .help = "The password, where the URI and the driver's own files give none."},
+    {OPTION("tables"),
+     .help =
+         "The tables to capture: patterns such as public.*, separated by commas. Double quotes keep a part as it is."},
+    {OPTION("name"),
+     .help =
+         "Names what the capture keeps on the server, such as the slot and the publication. An existing publication "
+         "of this name is used. By default the driver derives one."},
+    {OPTION("temporary"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
+     .help = "Keep nothing on the server after the capture ends. Its offsets cannot then be resumed from."},
+    {OPTION("start"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "snapshot",
+     .choices = "snapshot|latest|earliest|position=POS|time=TIME",
+     .help = "Where a capture with no offset starts. Only snapshot copies the rows that exist."},
+    {OPTION("until"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "never",
+     .choices = "never|snapshot-done|caught-up|message=TEXT|position=POS",
+     .help = "When the capture ends. It always finishes its snapshot first."},
+    {OPTION("chunk.rows"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "32768", .min = 1, .max = 10000000,
+     .help = "The most rows that one chunk reads."},
+    {OPTION("chunk.workers"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "2", .min = 1, .max = 64,
+     .help = "How many chunks are read at once, each on a connection of its own."},
+    {OPTION("chunk.compare"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "default",
+     .choices = "default|case-insensitive|binary", .help = "How text keys are ordered."},
+    {OPTION("chunk.locale"), .help = "The ICU locale of the case-insensitive order. By default the root locale."},
+    {OPTION("snapshot.max_rows_per_second"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "0", .max = INT32_MAX,
+     .help = "Slows the snapshot to this rate over all workers; 0 for no limit."},
+    {OPTION("batch.max_events"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "16384", .min = 1, .max = 10000000,
+     .help = "The most changes from the log that one batch holds."},
+    {OPTION("memory.max_bytes"), .kind = ROWTAP_OPTION_BYTES, .default_value = "64MiB", .min = 1 << 20,
+     .max = INT64_C(1) << 40, .help = "The cap on buffered rows, apart from batches that the host has not yet freed."},
+    {OPTION("link.timeout_ms"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "30000", .min = 100, .max = DAY_MS,
+     .help = "How long a connection attempt may take, or the log may be silent, before the link counts as dead."},
+    {OPTION("link.retry_ms"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "300000", .max = INT64_C(365) * DAY_MS,
+     .help = "How long to keep trying to reconnect after a working link fails; 0 to fail at once."},
+};
+
+const rowtap_option *rowtap_option_at(const rowtap_driver *driver, size_t index)
+{
+    if (index < COUNT_OF(options))
+        return &options[index];
+
+    /* A driver built against another release may have options of another size. */
+    const rowtap_option *option = driver ? driver->options : NULL;
+    for (index -= COUNT_OF(options); option && option->key && index > 0; index--)
+        option = (const rowtap_option *)(const void *)((const char *)option + option->size);
+    return option && option->key ? option : NULL;
+}

@@ -1,0 +1,210 @@
+/* The order of single values. Only text depends on the comparator, and nothing depends on the host's locale. */
+#include "key/key.h"
+
+#include "base/error.h"
+
+#include <math.h>
+#include <unicode/ucol.h>
+#include <unicode/uloc.h>
+
+struct rowtap_comparator {
+    atomic_size_t references;
+    buffer name;
+    bool is_default;
+    rowtap_text_order *order; /* NULL for byte order, which for UTF-8 is code-point order */
+    void *context;
+    UCollator *collator;
+};
+
+static int collate(void *collator, rowtap_bytes a, rowtap_bytes b)
+{
+    UErrorCode code = U_ZERO_ERROR;
+    int order = ucol_strcollUTF8(collator, a.size ? a.data : "", (int32_t)MIN(a.size, INT32_MAX), b.size ? b.data : "",
+                                 (int32_t)MIN(b.size, INT32_MAX), &code);
+    return U_SUCCESS(code) ? order : bytes_compare(a, b);
+}
+
+/* ICU falls back to the root order for a language that it has never heard of, which would hide a typing mistake. */
+static bool locale_is_known(const char *locale)
+{
+    return !locale[0] || text_equal(locale, "root") || text_equal(locale, "und") || uloc_getISO3Language(locale)[0];
+}
+
+static rowtap_status open_collator(rowtap_comparator *comparator, const char *locale, rowtap_error **error)
+{
+    UErrorCode code = U_ZERO_ERROR;
+    comparator->collator = locale_is_known(locale) ? ucol_open(locale, &code) : NULL;
+    if (!comparator->collator || U_FAILURE(code))
+        return FAIL(error, ROWTAP_BAD_USAGE, "ICU has no locale \"%s\"\nUse a name such as en, de_DE or sv.", locale);
+    ucol_setStrength(comparator->collator, UCOL_SECONDARY);
+    comparator->order = collate;
+    comparator->context = comparator->collator;
+
+    UVersionInfo version;
+    ucol_getVersion(comparator->collator, version);
+    buffer_printf(&comparator->name, " %s icu-%u.%u.%u.%u", locale[0] ? locale : "root", version[0], version[1],
+                  version[2], version[3]);
+    return ROWTAP_OK;
+}
+
+static rowtap_comparator *comparator_new(const char *name)
+{
+    rowtap_comparator *comparator = memory_new(1, sizeof *comparator);
+    if (comparator) {
+        atomic_init(&comparator->references, 1);
+        buffer_append_text(&comparator->name, name);
+    }
+    return comparator;
+}
+
+static rowtap_status finish(rowtap_comparator *comparator, rowtap_status status, rowtap_comparator **out,
+                            rowtap_error **error)
+{
+    if (status == ROWTAP_OK && !buffer_text(&comparator->name))
+        status = FAIL_NO_MEMORY(error);
+    if (status == ROWTAP_OK)
+        *out = comparator;
+    else
+        rowtap_comparator_free(comparator);
+    return status;
+}
+
+rowtap_status rowtap_comparator_new(const char *mode, const char *locale, rowtap_comparator **out, rowtap_error **error)
+{
+    *out = NULL;
+    bool collated = text_equal(mode, "case-insensitive");
+    if (!collated && !text_equal(mode, "default") && !text_equal(mode, "binary"))
+        return FAIL(error, ROWTAP_BAD_USAGE, "there is no comparator \"%s\"\nUse default, case-insensitive or binary.",
+                    mode ? mode : "");
+    rowtap_comparator *comparator = comparator_new(mode);
+    if (!comparator)
+        return FAIL_NO_MEMORY(error);
+    comparator->is_default = text_equal(mode, "default");
+    return finish(comparator, collated ? open_collator(comparator, locale ? locale : "", error) : ROWTAP_OK, out,
+                  error);
+}
+
+rowtap_status rowtap_comparator_new_custom(const char *name, rowtap_text_order *order, void *context,
+                                           rowtap_comparator **out, rowtap_error **error)
+{
+    *out = NULL;
+    if (!name || !order)
+        return FAIL(error, ROWTAP_BAD_USAGE, "a custom comparator needs a name and a function");
+    rowtap_comparator *comparator = comparator_new("custom ");
+    if (!comparator)
+        return FAIL_NO_MEMORY(error);
+    buffer_append_text(&comparator->name, name);
+    comparator->order = order;
+    comparator->context = context;
+    return finish(comparator, ROWTAP_OK, out, error);
+}
+
+rowtap_comparator *comparator_retain(const rowtap_comparator *comparator)
+{
+    rowtap_comparator *shared = (rowtap_comparator *)comparator;
+    if (shared)
+        atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void rowtap_comparator_free(rowtap_comparator *comparator)
+{
+    if (!comparator || atomic_fetch_sub(&comparator->references, 1) != 1)
+        return;
+    if (comparator->collator)
+        ucol_close(comparator->collator);
+    buffer_free(&comparator->name);
+    memory_free(comparator);
+}
+
+const char *rowtap_comparator_name(const rowtap_comparator *comparator)
+{
+    return comparator ? comparator->name.data : "default";
+}
+
+bool comparator_is_default(const rowtap_comparator *comparator)
+{
+    return !comparator || comparator->is_default;
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A decimal without the zeros that do not change its value. */
+typedef struct decimal {
+    int rank; /* -Infinity, negative, zero, positive, Infinity and NaN are -2 to 3 */
+    rowtap_bytes whole;
+    rowtap_bytes fraction;
+} decimal;
+
+static decimal decimal_of(rowtap_bytes text)
+{
+    bool negative = text.size && text.data[0] == '-';
+    size_t start = negative;
+    if (start < text.size && (text.data[start] == 'N' || text.data[start] == 'I'))
+        return (decimal){.rank = text.data[start] == 'N' ? 3 : 2 - 4 * negative};
+
+    while (start < text.size && text.data[start] == '0')
+        start++;
+    size_t point = start;
+    while (point < text.size && text.data[point] != '.')
+        point++;
+    size_t end = text.size;
+    while (end > point && (text.data[end - 1] == '0' || text.data[end - 1] == '.'))
+        end--;
+    if (start == end)
+        return (decimal){0};
+    return (decimal){negative ? -1 : 1, bytes_of(text.data + start, point - start),
+                     bytes_of(text.data + point, end - point)};
+}
+
+static int compare_decimals(rowtap_bytes a_text, rowtap_bytes b_text)
+{
+    decimal a = decimal_of(a_text);
+    decimal b = decimal_of(b_text);
+    if (a.rank != b.rank)
+        return ORDER(a.rank, b.rank);
+    int order = ORDER(a.whole.size, b.whole.size);
+    if (!order)
+        order = bytes_compare(a.whole, b.whole);
+    if (!order)
+        order = bytes_compare(a.fraction, b.fraction);
+    return a.rank < 0 ? ORDER(0, order) : order;
+}
+
+/* A spelled value follows the count that it carries; spellings that share a count are in order as text. */
+static int compare_counts(const rowtap_value *a, const rowtap_value *b)
+{
+    if (a->integer != b->integer)
+        return ORDER(a->integer, b->integer);
+    if (a->state != b->state)
+        return a->state == ROWTAP_VALUE_SPELLED ? 1 : -1;
+    return a->state == ROWTAP_VALUE_SPELLED ? bytes_compare(a->bytes, b->bytes) : 0;
+}
+
+static bool holds_something(const rowtap_value *value)
+{
+    return value->state == ROWTAP_VALUE_PRESENT || value->state == ROWTAP_VALUE_SPELLED;
+}
+
+int rowtap_value_compare(const rowtap_comparator *comparator, const rowtap_value *a, const rowtap_value *b)
+{
+    if (!holds_something(a) || !holds_something(b))
+        return holds_something(a) - holds_something(b);
+    if (a->type == ROWTAP_TYPE_TEXT && comparator && comparator->order)
+        return comparator->order(comparator->context, a->bytes, b->bytes);
+
+    switch (a->type) {
+    case ROWTAP_TYPE_TEXT:
+    case ROWTAP_TYPE_BYTES:
+        return bytes_compare(a->bytes, b->bytes);
+    case ROWTAP_TYPE_DECIMAL:
+        return compare_decimals(a->bytes, b->bytes);
+    case ROWTAP_TYPE_UINT64:
+        return ORDER(a->unsigned_integer, b->unsigned_integer);
+    case ROWTAP_TYPE_FLOAT32:
+    case ROWTAP_TYPE_FLOAT64:
+        return isnan(a->real) || isnan(b->real) ? !isnan(b->real) - !isnan(a->real) : ORDER(a->real, b->real);
+    default:
+        return compare_counts(a, b);
+    }
+}

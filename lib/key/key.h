@@ -1,0 +1,36 @@
+/* Keys and bounds that the engine keeps. A kept bound owns its key; an open one has none. */
+#ifndef ROWTAP_KEY_KEY_H
+#define ROWTAP_KEY_KEY_H
+
+#include <rowtap/key.h>
+
+#include "row/schema.h"
+
+/* Copies a key into one block that the caller frees, taking each part's type from the schema; NULL without memory. */
+rowtap_value *key_copy(const rowtap_schema *schema, const rowtap_value *key);
+
+/* Picks the key out of a whole row. */
+void key_of_row(const rowtap_schema *schema, const rowtap_value *row, rowtap_value *key);
+
+/* These return false without memory, and then leave *out open. */
+bool bound_copy(const rowtap_schema *schema, rowtap_bound bound, rowtap_bound *out);
+bool range_copy(const rowtap_schema *schema, const rowtap_range *range, rowtap_range *out);
+
+/* These leave it open. */
+void bound_free(rowtap_bound *bound);
+void range_free(rowtap_range *range);
+
+/* Whether a bound that is not open lies before the key. */
+bool bound_precedes(const rowtap_comparator *comparator, const rowtap_schema *schema, rowtap_bound bound,
+                    const rowtap_value *key);
+
+/* Whether two bounds are stored alike. */
+bool bound_identical(const rowtap_schema *schema, rowtap_bound a, rowtap_bound b);
+
+/* Takes one more reference, which the caller frees. */
+rowtap_comparator *comparator_retain(const rowtap_comparator *comparator);
+
+/* Whether it stands for the source's own order, and so can never disagree with it. */
+bool comparator_is_default(const rowtap_comparator *comparator);
+
+#endif

@@ -1,0 +1,22 @@
+/* How the engine makes one offset from the last. Offsets share whatever did not change, so the cost of the next does
+ * not depend on the number of tables, nor on their ranges unless those changed. */
+#ifndef ROWTAP_OFFSET_OFFSET_H
+#define ROWTAP_OFFSET_OFFSET_H
+
+#include <rowtap/offset.h>
+
+/* A new offset, not yet shared, with this head and the tables of `base`. The caller frees *out. */
+rowtap_status offset_derive(const rowtap_offset *base, const rowtap_offset_head *head, rowtap_offset **out,
+                            rowtap_error **error);
+
+/* Replaces one table of an offset that is not yet shared, leaving it with no ranges. */
+rowtap_status offset_set_table(rowtap_offset *offset, size_t table, const rowtap_schema *schema, rowtap_phase phase,
+                               rowtap_error **error);
+
+/* Appends a range to a table that was added or replaced in this offset. */
+rowtap_status offset_append_range(rowtap_offset *offset, size_t table, const rowtap_finished_range *range,
+                                  rowtap_error **error);
+
+size_t offset_table_count(const rowtap_offset *offset);
+
+#endif

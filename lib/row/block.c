@@ -1,0 +1,183 @@
+/* Filling a block. Every array of a column that exists has room for `row_capacity` rows. */
+#include "row/block.h"
+
+static uint8_t width_of(rowtap_type type)
+{
+    switch (type) {
+    case ROWTAP_TYPE_BOOLEAN:
+        return 1;
+    case ROWTAP_TYPE_INT16:
+        return 2;
+    case ROWTAP_TYPE_INT32:
+    case ROWTAP_TYPE_FLOAT32:
+    case ROWTAP_TYPE_DATE:
+        return 4;
+    default:
+        return type_is_bytes(type) ? 0 : 8;
+    }
+}
+
+rowtap_block *block_new(const rowtap_schema *schema, size_t table)
+{
+    size_t size = sizeof(rowtap_block) + schema->table.column_count * sizeof(block_column);
+    rowtap_block *block = memory_new(1, size);
+    if (!block)
+        return NULL;
+    block->schema = rowtap_schema_retain(schema);
+    block->table = table;
+    block->bytes = size;
+    for (size_t i = 0; i < schema->table.column_count; i++) {
+        block->columns[i].type = schema->columns[i].type;
+        block->columns[i].width = width_of(schema->columns[i].type);
+    }
+    return block;
+}
+
+void block_free(rowtap_block *block)
+{
+    if (!block)
+        return;
+    for (size_t i = 0; i < block->schema->table.column_count; i++) {
+        memory_free(block->columns[i].numbers);
+        memory_free(block->columns[i].ends);
+        memory_free(block->columns[i].states);
+        buffer_free(&block->columns[i].data);
+    }
+    rowtap_schema_free(block->schema);
+    memory_free(block);
+}
+
+static void *resize(rowtap_block *block, void *array, size_t rows, size_t item_size, bool *failed)
+{
+    void *resized = rowtap_reallocate(array, (rows + 1) * item_size);
+    block->bytes += (rows - block->row_capacity) * item_size;
+    *failed |= !resized;
+    return resized ? resized : array;
+}
+
+static bool grow_data(rowtap_block *block, block_column *column, size_t extra)
+{
+    size_t before = column->data.capacity;
+    bool grown = extra <= UINT32_MAX - column->data.size && buffer_room(&column->data, extra);
+    block->bytes += column->data.capacity - before;
+    return grown;
+}
+
+bool block_reserve(rowtap_block *block, size_t rows)
+{
+    if (rows <= block->row_capacity)
+        return true;
+    bool failed = rows >= UINT32_MAX;
+    for (size_t i = 0; i < block->schema->table.column_count && !failed; i++) {
+        block_column *column = &block->columns[i];
+        if (column->width)
+            column->numbers = resize(block, column->numbers, rows, column->width, &failed);
+        if (column->states)
+            column->states = resize(block, column->states, rows, sizeof *column->states, &failed);
+        if (column->width && !column->ends)
+            continue;
+        column->ends = resize(block, column->ends, rows, sizeof *column->ends, &failed);
+        /* The rows so far are the best guess at the bytes of those to come. */
+        size_t expected = block->row_count ? column->data.size / block->row_count * (rows - block->row_count) : 0;
+        failed = failed || !grow_data(block, column, MIN(expected, UINT32_MAX - column->data.size));
+        if (!failed)
+            column->ends[0] = 0;
+    }
+    if (!failed)
+        block->row_capacity = rows;
+    return !failed;
+}
+
+static inline void store_number(block_column *column, size_t row, const rowtap_value *value)
+{
+    if (column->width == 8)
+        memcpy((int64_t *)column->numbers + row, &value->integer, sizeof value->integer);
+    else if (column->type == ROWTAP_TYPE_FLOAT32)
+        ((float *)column->numbers)[row] = (float)value->real;
+    else if (column->width == 4)
+        ((int32_t *)column->numbers)[row] = (int32_t)value->integer;
+    else if (column->width == 2)
+        ((int16_t *)column->numbers)[row] = (int16_t)value->integer;
+    else
+        ((uint8_t *)column->numbers)[row] = value->integer != 0;
+}
+
+static inline bool store_bytes(rowtap_block *block, block_column *column, rowtap_bytes bytes)
+{
+    buffer *data = &column->data;
+    if ((data->capacity - data->size <= bytes.size || data->size + bytes.size > UINT32_MAX) &&
+        !grow_data(block, column, bytes.size))
+        return false;
+    if (bytes.size)
+        memcpy(data->data + data->size, bytes.data, bytes.size);
+    data->size += bytes.size;
+    column->ends[block->row_count + 1] = (uint32_t)data->size;
+    return true;
+}
+
+/* The slow path: a value that is not simply present, or a column that has held one. */
+static bool store_any(rowtap_block *block, block_column *column, const rowtap_value *value)
+{
+    static const rowtap_value zero = {0};
+    if (!column->states) {
+        column->states = memory_new(block->row_capacity + 1, sizeof *column->states);
+        block->bytes += block->row_capacity;
+    }
+    bool has_bytes = value_has_bytes(column->type, value);
+    if (has_bytes && !column->ends) {
+        column->ends = memory_new(block->row_capacity + 1, sizeof *column->ends);
+        block->bytes += block->row_capacity * sizeof *column->ends;
+    }
+    if (!column->states || (has_bytes && !column->ends))
+        return false;
+
+    column->states[block->row_count] = (uint8_t)value->state;
+    if (column->width)
+        store_number(column, block->row_count, value_has_number(column->type, value) ? value : &zero);
+    return !column->ends || store_bytes(block, column, has_bytes ? value->bytes : zero.bytes);
+}
+
+bool block_append(rowtap_block *block, const rowtap_value *values)
+{
+    if (block->row_count == block->row_capacity && !block_reserve(block, block->row_count + block->row_count / 2 + 2))
+        return false;
+    size_t count = block->schema->table.column_count;
+    for (size_t i = 0; i < count; i++) {
+        block_column *column = &block->columns[i];
+        if (values[i].state != ROWTAP_VALUE_PRESENT || column->states) {
+            if (!store_any(block, column, &values[i]))
+                return false;
+        } else if (column->width) {
+            store_number(column, block->row_count, &values[i]);
+        } else if (!store_bytes(block, column, values[i].bytes)) {
+            return false;
+        }
+    }
+    block->row_count++;
+    return true;
+}
+
+size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values)
+{
+    size_t bytes = 1;
+    for (size_t i = 0; i < block->schema->table.column_count; i++) {
+        const block_column *column = &block->columns[i];
+        if (column->width)
+            bytes += column->width;
+        else
+            bytes += sizeof *column->ends + (values[i].state == ROWTAP_VALUE_PRESENT ? values[i].bytes.size : 0);
+    }
+    return bytes;
+}
+
+void block_row(const rowtap_block *block, size_t row, rowtap_value *values)
+{
+    for (size_t i = 0; i < block->schema->table.column_count; i++)
+        values[i] = block_value(block, row, i);
+}
+
+void block_key(const rowtap_block *block, size_t row, rowtap_value *key)
+{
+    for (size_t i = 0; i < block->schema->table.key_count; i++)
+        key[i] = block_value(block, row, block->schema->key[i].column);
+}

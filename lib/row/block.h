@@ -1,0 +1,63 @@
+/* Rows of one schema, stored column by column as Arrow stores them: numbers at their own width, and bytes end to end
+ * with 32-bit offsets. Appending allocates only when an array grows. */
+#ifndef ROWTAP_ROW_BLOCK_H
+#define ROWTAP_ROW_BLOCK_H
+
+#include "row/schema.h"
+#include "row/value.h"
+
+typedef struct block_column {
+    rowtap_type type;
+    uint8_t width;  /* of a number: 1, 2, 4 or 8 bytes; 0 for the types that are bytes */
+    void *numbers;  /* 0 in rows that have none */
+    uint32_t *ends; /* row i is data[ends[i]] up to data[ends[i + 1]]; for a number, NULL until one is spelled */
+    buffer data;
+    uint8_t *states; /* a rowtap_value_state for each row; NULL while every value is present */
+} block_column;
+
+typedef struct rowtap_block {
+    rowtap_schema *schema;
+    size_t table; /* the index of its table in the capture */
+    size_t row_count;
+    size_t row_capacity;
+    size_t bytes; /* the memory that it holds */
+    block_column columns[];
+} rowtap_block;
+
+/* Those that return NULL or false do so for lack of memory; the block can then only be freed. */
+rowtap_block *block_new(const rowtap_schema *schema, size_t table);
+void block_free(rowtap_block *block);
+
+/* Makes room for `rows` in all, so that filling it does not move them. */
+bool block_reserve(rowtap_block *block, size_t rows);
+
+/* Appends one value for each column. */
+bool block_append(rowtap_block *block, const rowtap_value *values);
+
+/* What a row of these values adds to a block, about. */
+size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values);
+
+static inline rowtap_value block_value(const rowtap_block *block, size_t row, size_t index)
+{
+    const block_column *column = &block->columns[index];
+    rowtap_value value = {.type = column->type, .state = column->states ? column->states[row] : ROWTAP_VALUE_PRESENT};
+    if (column->ends)
+        value.bytes = bytes_of(column->data.data + column->ends[row], column->ends[row + 1] - column->ends[row]);
+    if (column->width == 8)
+        memcpy(&value.integer, (const int64_t *)column->numbers + row, sizeof value.integer);
+    else if (column->type == ROWTAP_TYPE_FLOAT32)
+        value.real = ((const float *)column->numbers)[row];
+    else if (column->width == 4)
+        value.integer = ((const int32_t *)column->numbers)[row];
+    else if (column->width == 2)
+        value.integer = ((const int16_t *)column->numbers)[row];
+    else if (column->width == 1)
+        value.integer = ((const uint8_t *)column->numbers)[row];
+    return value;
+}
+
+/* These fill one value for each column, or for each key part. The values borrow from the block until it grows. */
+void block_row(const rowtap_block *block, size_t row, rowtap_value *values);
+void block_key(const rowtap_block *block, size_t row, rowtap_value *key);
+
+#endif

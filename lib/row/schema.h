@@ -1,0 +1,40 @@
+/* The inside of a schema. It owns every string, and does not change once it is shared. */
+#ifndef ROWTAP_ROW_SCHEMA_H
+#define ROWTAP_ROW_SCHEMA_H
+
+#include <rowtap/schema.h>
+
+#include "base/buffer.h"
+
+#include <stdatomic.h>
+
+/* More than either database allows. */
+enum {
+    SCHEMA_MAX_COLUMNS = 8192,
+    SCHEMA_MAX_KEY_PARTS = 32,
+};
+
+struct rowtap_schema {
+    atomic_size_t references;
+    rowtap_table table;
+    rowtap_column *columns;
+    size_t column_capacity;
+    rowtap_key_part *key;
+    size_t key_capacity;
+};
+
+/* Appends the name that events show for a table. */
+void schema_append_name(buffer *out, const char *space, const char *local_name);
+
+/* Whether the host would see no change in going from `before` to `after`. */
+bool schema_looks_same(const rowtap_schema *before, const rowtap_schema *after);
+
+/* Whether key ranges of `before` mean the same under `after`. */
+bool schema_key_same(const rowtap_schema *before, const rowtap_schema *after);
+
+static inline rowtap_type schema_key_type(const rowtap_schema *schema, size_t part)
+{
+    return schema->columns[schema->key[part].column].type;
+}
+
+#endif
