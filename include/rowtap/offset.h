@@ -12,6 +12,9 @@
 
 ROWTAP_BEGIN_DECLS
 
+/* The version of the blob format that this release writes. */
+#define ROWTAP_OFFSET_VERSION 1
+
 typedef struct rowtap_offset rowtap_offset;
 
 /* What an offset says apart from its tables. */

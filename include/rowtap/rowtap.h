@@ -14,6 +14,7 @@
 #include <rowtap/position.h>
 #include <rowtap/schema.h>
 #include <rowtap/source.h>
+#include <rowtap/store.h>
 #include <rowtap/value.h>
 
 #endif
