@@ -1,0 +1,17 @@
+/* The log half of the driver table; rowtap/driver.h gives each function's contract. The server keeps its log by its own
+ * rules, so there is no log_confirm.
+ *
+ * log_open takes its first position, and the definitions of new tables, only from a place that every later read sees. */
+#ifndef ROWTAP_MYSQL_LOG_LOG_H
+#define ROWTAP_MYSQL_LOG_LOG_H
+
+#include <rowtap/driver.h>
+
+rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables, size_t count,
+                       void **log, rowtap_error **error);
+rowtap_status log_next(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error);
+rowtap_status log_position(void *log, rowtap_position *position, rowtap_error **error);
+rowtap_status log_mark(void *log, rowtap_error **error);
+void log_close(void *log);
+
+#endif
