@@ -12,6 +12,8 @@ static const rowtap_option options[] = {
     {OPTION("tables"),
      .help =
          "The tables to capture: patterns such as public.*, separated by commas. Double quotes keep a part as it is."},
+    {OPTION("copy_again"),
+     .help = "Tables to truncate and copy anew as the capture opens, as patterns. Set it for one run only."},
     {OPTION("name"),
      .help =
          "Names what the capture keeps on the server, such as the slot and the publication. An existing publication "

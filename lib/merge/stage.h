@@ -1,0 +1,39 @@
+/* Gathers log records into a batch, apart from the merge, so that decoding never holds the merge up. Each row is copied
+ * once, into the batch that the host will get. A transaction with nothing to deliver leaves no trace. */
+#ifndef ROWTAP_MERGE_STAGE_H
+#define ROWTAP_MERGE_STAGE_H
+
+#include <rowtap/driver.h>
+
+#include "row/batch.h"
+
+typedef struct stage_table {
+    rowtap_schema *schema;
+    uint32_t block;
+} stage_table;
+
+typedef struct stage {
+    rowtap_batch *batch; /* NULL until there is something in it */
+    bool has_schemas;
+    stage_table *tables;
+    size_t table_count;
+    /* The transaction that is open, or that the offset lies in. */
+    bool open;
+    batch_transaction transaction;
+    uint32_t transaction_index; /* in `batch`, or BATCH_NONE */
+    buffer label;
+    uint64_t ordinal; /* of its last record; 0 before the first, and between transactions */
+    bool begun;
+} stage;
+
+/* Goes on from `start`. Call stage_close whatever this returns. */
+rowtap_status stage_open(stage *staged, const rowtap_offset *start, rowtap_error **error);
+void stage_close(stage *staged);
+
+/* Adds any record but a mark or an until. */
+rowtap_status stage_add(stage *staged, const rowtap_record *record, rowtap_error **error);
+
+/* Hands over the batch, which may be NULL. */
+rowtap_batch *stage_take(stage *staged);
+
+#endif
