@@ -1,0 +1,15 @@
+/* The preflight: every setting, grant and table property that an exact capture needs. */
+#ifndef ROWTAP_MYSQL_CHECK_CHECK_H
+#define ROWTAP_MYSQL_CHECK_CHECK_H
+
+#include "mysql/link/link.h"
+
+/* Reports every finding, and fails only if it could not look. */
+rowtap_status preflight_report(sql_link *link, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
+                               void *context, rowtap_error **error);
+
+/* Fails with the first finding that is an error, and sends the warnings to the host's logger. A table that no longer
+ * exists is passed over, since the log has yet to say what became of it. */
+rowtap_status preflight_enforce(sql_link *link, const rowtap_chosen_table *tables, size_t count, rowtap_error **error);
+
+#endif
