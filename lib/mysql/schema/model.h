@@ -1,0 +1,175 @@
+/* A table as the server stores it: all that decoding its rows and following its DDL need. A model's columns are the
+ * columns of its rowtap_schema, one for one, invisible and generated ones included. Those that only the server sees
+ * (hashes of long unique keys, implicit system-versioning columns) are in neither. */
+#ifndef ROWTAP_MYSQL_SCHEMA_MODEL_H
+#define ROWTAP_MYSQL_SCHEMA_MODEL_H
+
+#include "base/buffer.h"
+
+#include <rowtap/schema.h>
+
+enum {
+    MODEL_MAX_COLUMNS = 4096,
+    MODEL_MAX_INDEXES = 256,
+    MODEL_MAX_INDEX_PARTS = 32,
+    MODEL_MAX_LABELS = 65535,
+    COLLATION_NAME_SIZE = 65,
+};
+
+/* Offsets store these numbers, so only add to the end. */
+typedef enum column_kind {
+    COLUMN_TINYINT,
+    COLUMN_SMALLINT,
+    COLUMN_MEDIUMINT,
+    COLUMN_INT,
+    COLUMN_BIGINT,
+    COLUMN_DECIMAL,
+    COLUMN_FLOAT,
+    COLUMN_DOUBLE,
+    COLUMN_BIT,
+    COLUMN_YEAR,
+    COLUMN_DATE,
+    COLUMN_TIME,
+    COLUMN_DATETIME,
+    COLUMN_TIMESTAMP,
+    COLUMN_CHAR, /* with the binary character set, these six are BINARY, VARBINARY and the BLOBs */
+    COLUMN_VARCHAR,
+    COLUMN_TINYTEXT,
+    COLUMN_TEXT,
+    COLUMN_MEDIUMTEXT,
+    COLUMN_LONGTEXT,
+    COLUMN_ENUM,
+    COLUMN_SET,
+    COLUMN_JSON, /* MySQL's; MariaDB's is a LONGTEXT */
+    COLUMN_VECTOR,
+    COLUMN_UUID,
+    COLUMN_INET4,
+    COLUMN_INET6,
+    COLUMN_GEOMETRY,
+    COLUMN_POINT,
+    COLUMN_LINESTRING,
+    COLUMN_POLYGON,
+    COLUMN_MULTIPOINT,
+    COLUMN_MULTILINESTRING,
+    COLUMN_MULTIPOLYGON,
+    COLUMN_GEOMETRYCOLLECTION,
+    COLUMN_KIND_COUNT
+} column_kind;
+
+/* Both are "" where there is no text, and "binary" for bytes. "utf8" is always spelled "utf8mb3". */
+typedef struct text_encoding {
+    char charset[COLLATION_NAME_SIZE];
+    char collation[COLLATION_NAME_SIZE];
+} text_encoding;
+
+typedef enum literal_kind {
+    LITERAL_ABSENT,
+    LITERAL_NULL,
+    LITERAL_NUMBER,
+    LITERAL_TEXT,
+    LITERAL_BYTES, /* 0xAB, x'AB' or b'1' */
+    LITERAL_NOW,
+    LITERAL_UNKNOWN, /* an expression, AUTO_INCREMENT, or anything else that only the server can work out */
+} literal_kind;
+
+/* What the statement in hand says of a column. It is never stored. */
+typedef struct column_news {
+    literal_kind default_kind;
+    buffer default_text;
+    size_t origin; /* 1 + the column's index before the statement; 0 if the statement added it */
+    bool redefined;
+} column_news;
+
+typedef struct column_model {
+    const char *name;
+    column_kind kind;
+    uint32_t length; /* characters of CHAR and VARCHAR, digits of DECIMAL and FLOAT(M,D), bits, VECTOR's dimensions */
+    uint32_t scale;  /* digits after the point, of a number or of the seconds */
+    bool is_unsigned;
+    bool nullable;
+    bool auto_increment;
+    bool ends_version; /* MariaDB's AS ROW END */
+    uint32_t formula;  /* 0 unless generated; else a digest of the expression, which tells whether DDL repeats it */
+    text_encoding encoding;
+    buffer labels; /* of ENUM and SET, each as buffer_append_sized writes it: UTF-8, or bytes if the column is binary */
+    uint32_t label_count;
+    column_news news;
+} column_model;
+
+typedef struct index_part {
+    uint32_t column;
+    uint32_t prefix; /* in characters; 0 for the whole value */
+    bool descending;
+} index_part;
+
+typedef struct index_model {
+    const char *name; /* "PRIMARY" for the primary key */
+    bool primary;
+    bool unique;
+    bool unordered; /* hashed, spatial, full-text, or on an expression: no range scan follows its columns */
+    bool invisible;
+    bool implied; /* made for a foreign key, and dropped when another index serves that */
+    uint32_t part_count;
+    index_part parts[MODEL_MAX_INDEX_PARTS];
+} index_model;
+
+typedef enum table_presence {
+    TABLE_PRESENT,
+    TABLE_GONE,      /* dropped or renamed away; the rest of the model is what it last was */
+    TABLE_SET_ASIDE, /* renamed away by an online schema-change tool, whose copy is about to take its name */
+} table_presence;
+
+typedef struct table_model {
+    const char *space;
+    const char *name;
+    const char *engine; /* in lower case */
+    table_presence presence;
+    bool versioned; /* MariaDB's system versioning; only current rows are captured */
+    text_encoding encoding;
+    column_model *columns;
+    size_t column_count;
+    size_t column_capacity;
+    index_model *indexes; /* in the server's order */
+    size_t index_count;
+    size_t index_capacity;
+} table_model;
+
+void model_free(table_model *model);
+
+/* The primary key, else the first unique index whose columns are all NOT NULL; NULL for a keyless table. */
+const index_model *model_key(const table_model *model);
+
+/* Whether rows read under one are rows of the other, in the same key order. Other indexes may differ. */
+bool model_same(const table_model *a, const table_model *b);
+
+/* `compare` is the value of chunk.compare. The caller frees *out.
+ *
+ * A key part is ordered_by_server if it is text (unless `compare` is "binary" and its bytes are UTF-8 or ASCII), ENUM,
+ * SET, UUID, INET4, INET6, a geometry, or a date or timestamp, since those may be impossible dates. */
+rowtap_status model_to_schema(const table_model *model, const char *compare, rowtap_schema **out, rowtap_error **error);
+
+/* Fails with ROWTAP_BAD_OFFSET if the schema's detail is damaged or too new. The caller frees *out. */
+rowtap_status model_from_schema(const rowtap_schema *schema, table_model **out, rowtap_error **error);
+
+rowtap_type column_value_type(const column_model *column);
+
+/* Whether it is a CHAR, VARCHAR or TEXT, of any character set. */
+static inline bool column_is_string(const column_model *column)
+{
+    return column->kind >= COLUMN_CHAR && column->kind <= COLUMN_LONGTEXT;
+}
+
+static inline bool column_has_labels(const column_model *column)
+{
+    return column->kind == COLUMN_ENUM || column->kind == COLUMN_SET;
+}
+
+static inline bool column_is_binary(const column_model *column)
+{
+    return strcmp(column->encoding.charset, "binary") == 0;
+}
+
+/* The number by which the index orders a value of an ENUM or SET. Returns false if the column has no such value. */
+bool column_label_number(const column_model *column, rowtap_bytes value, uint64_t *number);
+
+#endif

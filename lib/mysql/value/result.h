@@ -1,0 +1,23 @@
+/* Rows of a SELECT in the text protocol, decoded into the same values that the log gives. The session is the one that
+ * catalog_query describes. A reader allocates nothing for each value. */
+#ifndef ROWTAP_MYSQL_VALUE_RESULT_H
+#define ROWTAP_MYSQL_VALUE_RESULT_H
+
+#include "mysql/schema/catalog.h"
+
+/* Appends the select expression that reads a column exactly. It is not always the bare name, so do not order by it. */
+void result_append_expression(buffer *sql, const column_model *column);
+
+typedef struct result_reader result_reader;
+
+/* For rows of the expressions of `columns`, which are indexes into the model; NULL means the first `count`. It may ask
+ * the catalog, so make it before the SELECT starts. It borrows `server` and `model`. The caller frees *out. */
+rowtap_status result_reader_new(catalog *server, const table_model *model, const size_t *columns, size_t count,
+                                result_reader **out, rowtap_error **error);
+void result_reader_free(result_reader *reader);
+
+/* Takes what mysql_fetch_row and mysql_fetch_lengths gave. The values last as long as those, or until the next call. */
+rowtap_status result_read(result_reader *reader, char *const *fields, const unsigned long *lengths,
+                          const rowtap_value **row, rowtap_error **error);
+
+#endif
