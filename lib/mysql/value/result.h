@@ -16,8 +16,8 @@ rowtap_status result_reader_new(catalog *server, const table_model *model, const
                                 result_reader **out, rowtap_error **error);
 void result_reader_free(result_reader *reader);
 
-/* Takes what mysql_fetch_row and mysql_fetch_lengths gave. The values last as long as those, or until the next call. */
-rowtap_status result_read(result_reader *reader, char *const *fields, const unsigned long *lengths,
-                          const rowtap_value **row, rowtap_error **error);
+/* Takes the cells that sql_next gave. The values last as long as those, or until the next call. */
+rowtap_status result_read(result_reader *reader, const rowtap_bytes *cells, const rowtap_value **row,
+                          rowtap_error **error);
 
 #endif
