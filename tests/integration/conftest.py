@@ -1,0 +1,112 @@
+"""Options and fixtures of the integration tests. harness/__init__.py is the guide to writing one."""
+
+import os
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Command, Host, Proxy, catalog, paths  # noqa: E402
+
+FOLDER_SERVERS = {"postgres": ("postgres*",), "mysql": ("mysql*", "mariadb")}
+
+
+def pytest_addoption(parser):
+    names = ", ".join(catalog.SERVERS)
+    parser.addoption("--servers", default="postgres,mariadb", help=f"names or patterns, from: {names}")
+    parser.addoption("--build", default=os.environ.get("ROWTAP_BUILD"), help="the CMake build folder (default: build)")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure(config):
+    if config.option.build:
+        paths.build = Path(config.option.build).resolve()
+    for pattern in config.option.servers.split(","):
+        if not any(fnmatchcase(name, pattern) for name in catalog.SERVERS):
+            raise pytest.UsageError(f"no server is named {pattern}; choose from {', '.join(catalog.SERVERS)}")
+
+
+def pytest_generate_tests(metafunc):
+    if "server" in metafunc.fixturenames:
+        metafunc.parametrize("server", list(catalog.SERVERS), indirect=True, scope="session")
+
+
+def is_selected(item):
+    if item.get_closest_marker("slow") and not item.config.option.slow:
+        return False
+    if "server" not in item.fixturenames:
+        return True
+    rules = [item.config.option.servers.split(","), FOLDER_SERVERS.get(item.path.parent.name, ["*"])]
+    rules += [marker.args for marker in item.iter_markers("servers")]
+    return all(any(fnmatchcase(item.callspec.params["server"], pattern) for pattern in rule) for rule in rules)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that does not apply to a server is left out, so that a skip always means something is missing."""
+    items[:] = filter(is_selected, items)
+    for item in items:
+        if "server" not in item.fixturenames:
+            item.add_marker("serverless")
+
+
+@pytest.fixture(scope="session")
+def server(request):
+    """The shared server: one run of the test for each that --servers names."""
+    with catalog.new_server(request.param) as started:
+        yield started
+
+
+@pytest.fixture
+def cleanup():
+    """An ExitStack that unwinds after the test."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def db(server):
+    """An empty Database on the shared server. Slots, accounts and global settings are undone afterwards."""
+    try:
+        yield server.new_database()
+    finally:
+        server.reset()
+
+
+@pytest.fixture
+def private_server(server, cleanup):
+    """private_server(setting=value, ...) starts another server of this kind, for the test to restart or break."""
+    return lambda **settings: cleanup.enter_context(catalog.new_server(server.name, settings))
+
+
+@pytest.fixture
+def new_proxy(cleanup):
+    """new_proxy(server) gives a Proxy in front of it; use db.uri(port=proxy.port) as the source."""
+    return lambda target: cleanup.enter_context(Proxy(target.port))
+
+
+@pytest.fixture
+def new_host(request):
+    """new_host(db, *tables, ...) starts a Host, and closes it after the test. See Host for the arguments."""
+    if "db" in request.fixturenames:
+        request.getfixturevalue("db")  # set up first, so that it is torn down last
+    with ExitStack() as stack:
+        yield lambda *arguments, **keywords: stack.enter_context(Host(*arguments, **keywords))
+
+
+@pytest.fixture
+def rowtap(request, tmp_path):
+    """The rowtap Command, run in the test's own folder."""
+    if "db" in request.fixturenames:
+        request.getfixturevalue("db")
+    with Command(tmp_path) as command:
+        yield command
+
+
+@pytest.fixture(params=[False, True], ids=["steady", "killed"])
+def kill_each_batch(request):
+    """Runs the test twice: pass it on as new_host(..., kill_each_batch=kill_each_batch)."""
+    return request.param
