@@ -10,6 +10,7 @@
 #include <rowtap/driver.h>
 #include <rowtap/error.h>
 #include <rowtap/key.h>
+#include <rowtap/memory.h>
 #include <rowtap/offset.h>
 #include <rowtap/position.h>
 #include <rowtap/schema.h>

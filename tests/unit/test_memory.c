@@ -1,0 +1,367 @@
+/* The database in memory: its writes, its refusals and its log's retention. tests/conformance checks its driver. */
+#include <rowtap/rowtap.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "support/suite.h"
+
+#include <stdlib.h>
+
+#define KEYED "shop.keyed"
+#define KEYLESS "shop.keyless"
+
+static rowtap_memory *database;
+static const rowtap_driver *driver;
+static rowtap_config *config;
+static void *source;
+static void *connection;
+
+static const rowtap_column extra = {.size = sizeof extra,
+                                    .name = "extra",
+                                    .type_name = "int",
+                                    .type = ROWTAP_TYPE_INT32,
+                                    .fill = &(rowtap_value){.integer = 7}};
+
+static void create_table(const char *name, bool keyed)
+{
+    rowtap_schema *schema = NULL;
+    assert_ok(rowtap_schema_new("shop", name, bytes_of(NULL, 0), &schema, &test_error));
+    rowtap_column column = {.size = sizeof column, .name = "id", .type_name = "int", .type = ROWTAP_TYPE_INT32};
+    assert_ok(rowtap_schema_add_column(schema, &column, &test_error));
+    column.name = "amount";
+    assert_ok(rowtap_schema_add_column(schema, &column, &test_error));
+    if (keyed)
+        assert_ok(rowtap_schema_add_key_part(schema, &(rowtap_key_part){.size = sizeof(rowtap_key_part)}, &test_error));
+    assert_ok(rowtap_memory_create_table(database, schema, NULL, &test_error));
+    assert_fails(rowtap_memory_create_table(database, schema, NULL, &test_error), ROWTAP_BAD_USAGE, "already");
+    rowtap_schema_free(schema);
+}
+
+static void set_up(void)
+{
+    assert_ok(rowtap_memory_new("test", &database, &test_error));
+    create_table("keyed", true);
+    create_table("keyless", false);
+    driver = rowtap_memory_driver(database);
+    const char *identity = NULL;
+    assert_ok(rowtap_config_new(driver, &config, &test_error));
+    assert_ok(driver->open(driver->context, config, &source, &test_error));
+    assert_ok(driver->connect(source, &connection, &identity, &test_error));
+}
+
+static void tear_down(void)
+{
+    driver->disconnect(connection);
+    driver->close(source);
+    rowtap_config_free(config);
+    rowtap_memory_free(database);
+}
+
+static rowtap_memory_transaction *begin(void)
+{
+    rowtap_memory_transaction *transaction = NULL;
+    assert_ok(rowtap_memory_begin(database, &transaction, &test_error));
+    return transaction;
+}
+
+static rowtap_status insert(rowtap_memory_transaction *transaction, const char *table, int64_t id, int64_t amount)
+{
+    const rowtap_value row[] = {{.integer = id}, {.integer = amount}};
+    return rowtap_memory_insert(transaction, table, row, COUNT_OF(row), &test_error);
+}
+
+static void commit_row(int64_t id)
+{
+    rowtap_memory_transaction *transaction = begin();
+    assert_ok(insert(transaction, KEYED, id, 0));
+    assert_ok(rowtap_memory_commit(transaction, &test_error));
+}
+
+/* Reads the table's ids in order, and returns how many there are. */
+static size_t read_ids(const char *name, int64_t *ids, size_t capacity)
+{
+    rowtap_schema *schema = NULL;
+    assert_ok(driver->describe(connection, "shop", name, &schema, &test_error));
+    rowtap_watermark watermark = {.size = sizeof watermark};
+    assert_ok(driver->read_start(connection, &(rowtap_read_request){.schema = schema}, &watermark, &test_error));
+    size_t count = 0;
+    for (const rowtap_value *row = NULL; count < capacity && driver->read_next(connection, &row, NULL) == ROWTAP_OK;)
+        ids[count++] = row[0].integer;
+    assert_ok(driver->read_end(connection, &test_error));
+    rowtap_schema_free(schema);
+    return count;
+}
+
+enum {
+    ID_COUNT = 24
+};
+
+/* Adds one random write, applies it to `counts`, and returns whether a database should accept it. */
+static bool write_randomly(rowtap_memory_transaction *transaction, bool keyed, int counts[ID_COUNT], uint64_t *seed)
+{
+    const char *table = keyed ? KEYED : KEYLESS;
+    const rowtap_value key[] = {{.integer = (int64_t)random_below(seed, ID_COUNT)}, {.integer = 0}};
+    const rowtap_value row[] = {{.integer = (int64_t)random_below(seed, ID_COUNT)}, {.integer = 0}};
+    uint64_t choice = random_below(seed, 40);
+    if (choice == 0) {
+        assert_ok(rowtap_memory_truncate(transaction, table, &test_error));
+        memset(counts, 0, ID_COUNT * sizeof *counts);
+        return true;
+    }
+    if (choice < 24) {
+        assert_ok(insert(transaction, table, row[0].integer, 0));
+        return ++counts[row[0].integer] == 1 || !keyed;
+    }
+    bool found = counts[key[0].integer]-- > 0;
+    if (choice < 32) {
+        assert_ok(rowtap_memory_delete(transaction, table, key, keyed ? 1 : 2, &test_error));
+        return found;
+    }
+    assert_ok(rowtap_memory_update(transaction, table, key, keyed ? 1 : 2, row, 2, &test_error));
+    return (++counts[row[0].integer] == 1 || !keyed) && found;
+}
+
+START_TEST(a_commit_applies_all_of_its_writes_or_none)
+{
+    bool keyed = _i == 0;
+    uint64_t seed = 1;
+    int committed[ID_COUNT] = {0};
+    for (int round = 0; round < 2000; round++) {
+        int counts[ID_COUNT];
+        memcpy(counts, committed, sizeof counts);
+        rowtap_memory_transaction *transaction = begin();
+        bool valid = true;
+        for (uint64_t left = random_below(&seed, 4) + 1; left > 0; left--)
+            valid = write_randomly(transaction, keyed, counts, &seed) && valid;
+        suite_expect(rowtap_memory_commit(transaction, &test_error), valid ? ROWTAP_OK : ROWTAP_BAD_USAGE, NULL,
+                     __FILE__, __LINE__);
+        if (valid)
+            memcpy(committed, counts, sizeof counts);
+
+        int64_t ids[1000];
+        int found[ID_COUNT] = {0};
+        size_t count = read_ids(keyed ? "keyed" : "keyless", ids, COUNT_OF(ids));
+        for (size_t i = 0; i < count; i++)
+            found[ids[i]] += i == 0 || ids[i - 1] <= ids[i];
+        ck_assert_mem_eq(found, committed, sizeof found);
+    }
+    ck_assert_uint_gt(rowtap_memory_position(database), 200);
+    ck_assert_uint_lt(rowtap_memory_position(database), 1800);
+}
+END_TEST
+
+START_TEST(a_hundred_thousand_rows_written_in_any_order_are_read_in_key_order)
+{
+    enum {
+        COUNT = 100003
+    };
+    static int64_t ids[COUNT + 1];
+    rowtap_memory_transaction *transaction = begin();
+    for (int64_t i = 0; i < COUNT; i++)
+        insert(transaction, KEYED, i * 7919 % COUNT, i);
+    assert_ok(rowtap_memory_commit(transaction, &test_error));
+    ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), COUNT);
+    int64_t in_place = 0;
+    while (in_place < COUNT && ids[in_place] == in_place)
+        in_place++;
+    ck_assert_int_eq(in_place, COUNT);
+}
+END_TEST
+
+START_TEST(a_write_that_does_not_fit_its_table_is_refused)
+{
+    rowtap_memory_transaction *transaction = begin();
+    const rowtap_value row[] = {{.integer = 1}, {.state = ROWTAP_VALUE_NULL}};
+    assert_fails(insert(transaction, "shop.other", 1, 1), ROWTAP_BAD_USAGE, "no table shop.other");
+    assert_fails(insert(transaction, KEYED, 1, INT64_MAX), ROWTAP_BAD_USAGE, "\"amount\"");
+    assert_fails(rowtap_memory_insert(transaction, KEYED, row, 2, &test_error), ROWTAP_BAD_USAGE, "NULL");
+    assert_fails(rowtap_memory_insert(transaction, KEYED, row, 1, &test_error), ROWTAP_BAD_USAGE, "2 values, not 1");
+    assert_fails(rowtap_memory_delete(transaction, KEYED, row, 2, &test_error), ROWTAP_BAD_USAGE, "1 values, not 2");
+
+    rowtap_column column = extra;
+    column.fill = NULL;
+    assert_fails(rowtap_memory_add_column(transaction, KEYED, &column, &test_error), ROWTAP_BAD_USAGE, "NULL");
+    column.name = "id";
+    assert_fails(rowtap_memory_add_column(transaction, KEYED, &column, &test_error), ROWTAP_BAD_USAGE, "already");
+    column = extra;
+    column.type = ROWTAP_TYPE_TEXT;
+    column.fill = &(rowtap_value){.bytes = {"\xff", 1}};
+    assert_fails(rowtap_memory_add_column(transaction, KEYED, &column, &test_error), ROWTAP_BAD_USAGE, "cannot hold");
+
+    assert_ok(insert(transaction, KEYED, 1, 1));
+    assert_ok(rowtap_memory_commit(transaction, &test_error));
+    int64_t ids[2];
+    ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), 1);
+}
+END_TEST
+
+START_TEST(a_row_written_before_another_transaction_added_a_column_is_refused)
+{
+    rowtap_memory_transaction *early = begin();
+    assert_ok(insert(early, KEYED, 1, 1));
+    rowtap_memory_transaction *altering = begin();
+    assert_ok(rowtap_memory_add_column(altering, KEYED, &extra, &test_error));
+    assert_fails(insert(altering, KEYED, 2, 2), ROWTAP_BAD_USAGE, "3 values");
+    assert_ok(rowtap_memory_commit(altering, &test_error));
+    assert_fails(rowtap_memory_commit(early, &test_error), ROWTAP_TABLE_CHANGED, "new column");
+}
+END_TEST
+
+static rowtap_status open_log(uint64_t position, void **log)
+{
+    rowtap_offset_head head = {.size = sizeof head, .position.point.offset = position};
+    return driver->log_open(connection, &head, NULL, 0, log, &test_error);
+}
+
+static void confirm_all(void *log)
+{
+    rowtap_record record = {0};
+    while (driver->log_next(log, 0, &record, &test_error) == ROWTAP_OK)
+        record = (rowtap_record){0};
+    rowtap_position position;
+    assert_ok(driver->log_position(log, &position, &test_error));
+    assert_ok(driver->log_confirm(log, &position, &test_error));
+}
+
+START_TEST(confirmed_log_is_discarded_once_no_open_reader_needs_it)
+{
+    commit_row(1);
+    commit_row(2);
+    void *fast = NULL;
+    void *slow = NULL;
+    assert_ok(open_log(0, &fast));
+    assert_ok(open_log(1, &slow));
+    confirm_all(fast);
+    driver->log_close(slow);
+    assert_fails(open_log(0, &slow), ROWTAP_HISTORY_LOST, "from 1 to 2");
+    assert_ok(open_log(1, &slow));
+    driver->log_close(slow);
+    confirm_all(fast);
+    driver->log_close(fast);
+    assert_fails(open_log(1, &slow), ROWTAP_HISTORY_LOST, "from 2 to 2");
+    assert_fails(open_log(3, &slow), ROWTAP_HISTORY_LOST, "from 2 to 2");
+}
+END_TEST
+
+START_TEST(a_temporary_capture_discards_nothing)
+{
+    commit_row(1);
+    assert_ok(rowtap_config_set(config, "temporary", "true", &test_error));
+    for (int round = 0; round < 2; round++) {
+        void *log = NULL;
+        assert_ok(open_log(0, &log));
+        confirm_all(log);
+        driver->log_close(log);
+    }
+}
+END_TEST
+
+START_TEST(a_start_in_the_past_has_the_definition_of_its_time)
+{
+    commit_row(1);
+    rowtap_memory_transaction *transaction = begin();
+    assert_ok(rowtap_memory_add_column(transaction, KEYED, &extra, &test_error));
+    assert_ok(rowtap_memory_commit(transaction, &test_error));
+
+    static const struct {
+        const char *start;
+        uint64_t position;
+        size_t column_count;
+    } starts[] = {{"earliest", 0, 2}, {"position=1", 1, 2}, {"latest", 2, 3}, {"snapshot", 2, 3}};
+    assert_ok(rowtap_config_set(config, "start", starts[_i].start, &test_error));
+    rowtap_chosen_table table = {.space = "shop", .local_name = "keyed"};
+    void *log = NULL;
+    assert_ok(driver->log_open(connection, NULL, &table, 1, &log, &test_error));
+    rowtap_position position;
+    assert_ok(driver->log_position(log, &position, &test_error));
+    ck_assert_uint_eq(position.point.offset, starts[_i].position);
+    ck_assert_uint_eq(rowtap_schema_table(table.schema)->column_count, starts[_i].column_count);
+    rowtap_schema_free(table.schema);
+    driver->log_close(log);
+}
+END_TEST
+
+START_TEST(a_start_that_is_no_position_is_refused)
+{
+    void *log = NULL;
+    assert_ok(rowtap_config_set(config, "start", "position=0/1", &test_error));
+    assert_fails(driver->log_open(connection, NULL, NULL, 0, &log, &test_error), ROWTAP_BAD_USAGE, "not a position");
+    assert_ok(rowtap_config_set(config, "start", "time=2026-03-01T10:00:00Z", &test_error));
+    assert_fails(driver->log_open(connection, NULL, NULL, 0, &log, &test_error), ROWTAP_BAD_USAGE, "start=position");
+}
+END_TEST
+
+START_TEST(a_disconnect_breaks_the_open_links)
+{
+    void *log = NULL;
+    assert_ok(open_log(0, &log));
+    rowtap_memory_disconnect(database);
+    rowtap_record record = {0};
+    assert_fails(driver->log_next(log, 60000, &record, &test_error), ROWTAP_DISCONNECTED, "broken");
+    driver->log_close(log);
+}
+END_TEST
+
+static void *fail_nth(void *context, void *block, size_t size)
+{
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    return --*(long *)context == 0 ? NULL : realloc(block, size);
+}
+
+static rowtap_status write_every_kind(rowtap_memory_transaction *transaction)
+{
+    const rowtap_value key = {.integer = 1};
+    const rowtap_value row[] = {{.integer = 5}, {.integer = 5}, {.integer = 5}};
+    TRY(insert(transaction, KEYED, 3, 3));
+    TRY(rowtap_memory_truncate(transaction, KEYLESS, &test_error));
+    TRY(rowtap_memory_message(transaction, bytes_of_text("prefix"), bytes_of_text("content"), &test_error));
+    TRY(rowtap_memory_add_column(transaction, KEYED, &extra, &test_error));
+    return rowtap_memory_update(transaction, KEYED, &key, 1, row, COUNT_OF(row), &test_error);
+}
+
+START_TEST(a_transaction_that_runs_out_of_memory_changes_nothing)
+{
+    commit_row(1);
+    commit_row(2);
+    rowtap_status status = ROWTAP_NO_MEMORY;
+    for (long nth = 1; status != ROWTAP_OK; nth++) {
+        rowtap_memory_transaction *transaction = begin();
+        long left = nth;
+        rowtap_allocator_set(fail_nth, &left);
+        status = write_every_kind(transaction);
+        if (status == ROWTAP_OK)
+            status = rowtap_memory_commit(transaction, &test_error);
+        else
+            rowtap_memory_rollback(transaction);
+        rowtap_allocator_set(NULL, NULL);
+        suite_expect(status, left > 0 ? ROWTAP_OK : ROWTAP_NO_MEMORY, NULL, __FILE__, __LINE__);
+
+        int64_t ids[4];
+        ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), status == ROWTAP_OK ? 3 : 2);
+        ck_assert_int_eq(ids[0], status == ROWTAP_OK ? 2 : 1);
+    }
+}
+END_TEST
+
+static void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_loop_test(tests, a_commit_applies_all_of_its_writes_or_none, 0, 2);
+    tcase_add_test(tests, a_hundred_thousand_rows_written_in_any_order_are_read_in_key_order);
+    tcase_add_test(tests, a_write_that_does_not_fit_its_table_is_refused);
+    tcase_add_test(tests, a_row_written_before_another_transaction_added_a_column_is_refused);
+    tcase_add_test(tests, confirmed_log_is_discarded_once_no_open_reader_needs_it);
+    tcase_add_test(tests, a_temporary_capture_discards_nothing);
+    tcase_add_loop_test(tests, a_start_in_the_past_has_the_definition_of_its_time, 0, 4);
+    tcase_add_test(tests, a_start_that_is_no_position_is_refused);
+    tcase_add_test(tests, a_disconnect_breaks_the_open_links);
+    tcase_add_test(tests, a_transaction_that_runs_out_of_memory_changes_nothing);
+}
+
+int main(void)
+{
+    return suite_run("memory", add_tests);
+}
