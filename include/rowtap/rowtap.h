@@ -9,6 +9,7 @@
 #include <rowtap/config.h>
 #include <rowtap/driver.h>
 #include <rowtap/error.h>
+#include <rowtap/json.h>
 #include <rowtap/key.h>
 #include <rowtap/memory.h>
 #include <rowtap/offset.h>
