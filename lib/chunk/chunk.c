@@ -1,0 +1,129 @@
+/* The chunk object. Its blob is made with it, so serializing cannot fail. */
+#include "chunk/chunk.h"
+
+#include "base/error.h"
+#include "chunk/encoding.h"
+#include "chunk/envelope.h"
+
+struct rowtap_chunk {
+    rowtap_schema *schema;
+    rowtap_range range;
+    char *identity;
+    char *key_order;
+    buffer blob;
+};
+
+enum {
+    SECTION_SOURCE,
+    SECTION_SCHEMA,
+    SECTION_RANGE,
+    SECTION_COUNT,
+};
+
+static const envelope_format chunk_format = {
+    .magic = "RTCK",
+    .noun = "chunk",
+    .remedy = "Pass on the bytes of rowtap_chunk_serialize unchanged, or plan the table again.",
+    .version = 1,
+    .section_count = SECTION_COUNT,
+    .max_bytes = ENVELOPE_MAX_BYTES,
+};
+
+static rowtap_status fill_in(rowtap_chunk *chunk, const rowtap_range *range, rowtap_error **error)
+{
+    if (!chunk->identity || !chunk->key_order || !range_copy(chunk->schema, range, &chunk->range))
+        return FAIL_NO_MEMORY(error);
+    buffer section = {0};
+    envelope_begin(&chunk->blob, &chunk_format);
+    text_encode(&section, chunk->identity);
+    text_encode(&section, chunk->key_order);
+    envelope_take(&chunk->blob, SECTION_SOURCE, &section);
+    schema_encode(&section, chunk->schema);
+    envelope_take(&chunk->blob, SECTION_SCHEMA, &section);
+    range_encode(&section, chunk->schema, &chunk->range);
+    envelope_take(&chunk->blob, SECTION_RANGE, &section);
+    buffer_free(&section);
+    return envelope_finish(&chunk->blob, &chunk_format, error);
+}
+
+rowtap_status chunk_new(const rowtap_schema *schema, const rowtap_range *range, const char *identity,
+                        const char *key_order, rowtap_chunk **out, rowtap_error **error)
+{
+    *out = NULL;
+    TRY(range_check(schema, range, error));
+    rowtap_chunk *chunk = memory_new(1, sizeof *chunk);
+    if (!chunk)
+        return FAIL_NO_MEMORY(error);
+    chunk->schema = rowtap_schema_retain(schema);
+    chunk->identity = memory_copy_text(identity);
+    chunk->key_order = memory_copy_text(key_order);
+    rowtap_status status = fill_in(chunk, range, error);
+    if (status == ROWTAP_OK)
+        *out = chunk;
+    else
+        rowtap_chunk_free(chunk);
+    return status;
+}
+
+static rowtap_status decode_with_schema(cursor *sections, const rowtap_schema *schema, rowtap_chunk **out,
+                                        rowtap_error **error)
+{
+    const char *identity = cursor_text(&sections[SECTION_SOURCE]);
+    const char *key_order = cursor_text(&sections[SECTION_SOURCE]);
+    range_keys keys;
+    rowtap_range range = range_decode(&sections[SECTION_RANGE], schema, &keys);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        TRY(decoded_whole(&sections[i]));
+    return chunk_new(schema, &range, identity, key_order, out, error);
+}
+
+rowtap_status rowtap_chunk_parse(rowtap_bytes blob, rowtap_chunk **out, rowtap_error **error)
+{
+    *out = NULL;
+    cursor sections[SECTION_COUNT];
+    TRY(envelope_open(blob, &chunk_format, sections, error));
+    rowtap_error *cause = NULL;
+    rowtap_schema *schema = NULL;
+    rowtap_status status = schema_decode(&sections[SECTION_SCHEMA], &schema, &cause);
+    if (status == ROWTAP_OK)
+        status = decode_with_schema(sections, schema, out, &cause);
+    rowtap_schema_free(schema);
+    return envelope_verdict(&chunk_format, status, cause, error);
+}
+
+void rowtap_chunk_free(rowtap_chunk *chunk)
+{
+    if (!chunk)
+        return;
+    rowtap_schema_free(chunk->schema);
+    range_free(&chunk->range);
+    memory_free(chunk->identity);
+    memory_free(chunk->key_order);
+    buffer_free(&chunk->blob);
+    memory_free(chunk);
+}
+
+const rowtap_schema *rowtap_chunk_schema(const rowtap_chunk *chunk)
+{
+    return chunk->schema;
+}
+
+const rowtap_range *rowtap_chunk_range(const rowtap_chunk *chunk)
+{
+    return &chunk->range;
+}
+
+rowtap_bytes rowtap_chunk_serialize(const rowtap_chunk *chunk)
+{
+    return buffer_bytes(&chunk->blob);
+}
+
+const char *chunk_identity(const rowtap_chunk *chunk)
+{
+    return chunk->identity;
+}
+
+const char *chunk_key_order(const rowtap_chunk *chunk)
+{
+    return chunk->key_order;
+}
