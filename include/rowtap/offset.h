@@ -53,7 +53,8 @@ typedef struct rowtap_offset_table {
     size_t range_count;
 } rowtap_offset_table;
 
-/* These copy or retain their arguments. Ranges go to the table added last, in key order. The caller frees *out. */
+/* These copy or retain their arguments. Ranges go to the table added last, in key order. The caller frees *out. They
+ * fail with ROWTAP_BAD_USAGE for what could not be resumed from, and once the offset is shared or serialized. */
 ROWTAP_API rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **out, rowtap_error **error);
 ROWTAP_API rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase,
                                                  rowtap_error **error);
@@ -81,6 +82,16 @@ ROWTAP_API rowtap_status rowtap_offset_serialize(const rowtap_offset *offset, ro
 
 /* Parses a blob from any release. The caller frees *out. Fails with ROWTAP_BAD_OFFSET if it is damaged or too new. */
 ROWTAP_API rowtap_status rowtap_offset_parse(rowtap_bytes blob, rowtap_offset **out, rowtap_error **error);
+
+/* For hosts with a journal of their own: gives `sink`, in one piece, a checksummed record of what differs between
+ * `base` and `next`. Its size does not depend on the tables that stayed the same. `base` may be NULL, for no offset. */
+ROWTAP_API rowtap_status rowtap_offset_diff(const rowtap_offset *base, const rowtap_offset *next, rowtap_sink *sink,
+                                            void *context, rowtap_error **error);
+
+/* Makes `next` again from such a record and an offset equal to its `base`. The caller frees *out. Fails with
+ * ROWTAP_BAD_OFFSET if the record is damaged, too new, or was made from another base. */
+ROWTAP_API rowtap_status rowtap_offset_apply(const rowtap_offset *base, rowtap_bytes change, rowtap_offset **out,
+                                             rowtap_error **error);
 
 ROWTAP_END_DECLS
 #endif

@@ -5,6 +5,8 @@
 
 #include <rowtap/offset.h>
 
+#include "base/buffer.h"
+
 /* A new offset, not yet shared, with this head and the tables of `base`. The caller frees *out. */
 rowtap_status offset_derive(const rowtap_offset *base, const rowtap_offset_head *head, rowtap_offset **out,
                             rowtap_error **error);
@@ -18,5 +20,9 @@ rowtap_status offset_append_range(rowtap_offset *offset, size_t table, const row
                                   rowtap_error **error);
 
 size_t offset_table_count(const rowtap_offset *offset);
+
+/* Writes what rowtap_offset_diff would give to its sink into an empty buffer. */
+rowtap_status offset_encode_change(buffer *out, const rowtap_offset *base, const rowtap_offset *next,
+                                   rowtap_error **error);
 
 #endif

@@ -1,0 +1,176 @@
+/* Building, checking and encoding one table of an offset. What the builder accepts, the decoder reads back. */
+#include "offset/entry.h"
+
+#include "base/error.h"
+#include "chunk/encoding.h"
+#include "chunk/envelope.h"
+#include "offset/place.h"
+#include "position/watermark.h"
+#include "row/value.h"
+
+rowtap_status entry_new(const rowtap_schema *schema, rowtap_phase phase, table_entry **out, rowtap_error **error)
+{
+    *out = NULL;
+    if (!schema || (unsigned)phase > ROWTAP_PHASE_STREAMING)
+        return FAIL(error, ROWTAP_BAD_USAGE, "a table of an offset needs a schema and a phase");
+    table_entry *entry = memory_new(1, sizeof *entry);
+    if (!entry)
+        return FAIL_NO_MEMORY(error);
+    atomic_init(&entry->references, 1);
+    entry->table = (rowtap_offset_table){.schema = rowtap_schema_retain(schema), .phase = phase};
+    *out = entry;
+    return ROWTAP_OK;
+}
+
+table_entry *entry_retain(const table_entry *entry)
+{
+    table_entry *shared = (table_entry *)entry;
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void entry_free(table_entry *entry)
+{
+    if (!entry || atomic_fetch_sub(&entry->references, 1) != 1)
+        return;
+    for (size_t i = 0; i < entry->table.range_count; i++) {
+        range_free(&entry->ranges[i].range);
+        memory_free(entry->ranges[i].watermark);
+    }
+    memory_free(entry->ranges);
+    rowtap_schema_free((rowtap_schema *)entry->table.schema);
+    memory_free(entry);
+}
+
+/* Whether cut `a` is known to lie after cut `b`. An offset has only the name of its comparator, so a difference in
+ * text, or in a part that the server orders, settles nothing. */
+static bool cuts_are_reversed(const rowtap_schema *schema, rowtap_bound a, rowtap_bound b)
+{
+    if (!a.key || !b.key)
+        return false;
+    for (size_t i = 0; i < schema->table.key_count; i++) {
+        rowtap_value left = a.key[i];
+        left.type = schema_key_type(schema, i);
+        if (value_identical(left.type, &left, &b.key[i]))
+            continue;
+        if (left.type == ROWTAP_TYPE_TEXT || schema->key[i].ordered_by_server)
+            return false;
+        int order = rowtap_value_compare(NULL, &left, &b.key[i]);
+        if (order)
+            return (order > 0) != schema->key[i].descending;
+    }
+    return a.after && !b.after;
+}
+
+static bool range_can_follow(const table_entry *entry, const rowtap_range *range)
+{
+    const rowtap_schema *schema = entry->table.schema;
+    if (cuts_are_reversed(schema, range->from, range->to))
+        return false;
+    if (entry->table.range_count == 0)
+        return true;
+    rowtap_bound last = entry->ranges[entry->table.range_count - 1].range.to;
+    return last.key && range->from.key && !cuts_are_reversed(schema, last, range->from);
+}
+
+static rowtap_status check_watermark(const rowtap_watermark *given, const char *table, rowtap_error **error)
+{
+    rowtap_watermark watermark;
+    sized_read(&watermark, sizeof watermark, given);
+    if (!watermark.exact)
+        return FAIL(error, ROWTAP_BAD_USAGE, "a watermark of %s lacks its size, or is not exact", table);
+    return xids_check(watermark.running, watermark.running_count, error);
+}
+
+static rowtap_status check_range(const table_entry *entry, const rowtap_finished_range *range, rowtap_error **error)
+{
+    const char *name = entry->table.schema->table.name;
+    if (entry->table.phase == ROWTAP_PHASE_STREAMING)
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s is streaming, so it can have no ranges", name);
+    if (entry->table.range_count == ENTRY_MAX_RANGES)
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s has more than %d ranges\nMerge the ranges that touch.", name,
+                    ENTRY_MAX_RANGES);
+    TRY(range_check(entry->table.schema, &range->range, error));
+    if (!range_can_follow(entry, &range->range))
+        return FAIL(error, ROWTAP_BAD_USAGE, "the ranges of %s overlap, or are not in key order", name);
+    return range->watermark ? check_watermark(range->watermark, name, error) : ROWTAP_OK;
+}
+
+rowtap_status entry_add_range(table_entry *entry, const rowtap_finished_range *range, rowtap_error **error)
+{
+    /* A size of zero would read as the range of all keys, and the table would never be copied. */
+    if (!range || range->size < offsetof(rowtap_finished_range, watermark))
+        return FAIL(error, ROWTAP_BAD_USAGE, "a finished range lacks its size");
+    rowtap_finished_range given;
+    sized_read(&given, sizeof given, range);
+    TRY(check_range(entry, &given, error));
+
+    rowtap_finished_range copy = {.size = sizeof copy};
+    copy.watermark = given.watermark ? watermark_copy(given.watermark) : NULL;
+    if ((given.watermark && !copy.watermark) ||
+        !ARRAY_RESERVE(entry->ranges, entry->range_capacity, entry->table.range_count + 1) ||
+        !range_copy(entry->table.schema, &given.range, &copy.range)) {
+        memory_free(copy.watermark);
+        return FAIL_NO_MEMORY(error);
+    }
+    entry->ranges[entry->table.range_count++] = copy;
+    atomic_store(&entry->digest, 0);
+    return ROWTAP_OK;
+}
+
+void entry_encode_progress(buffer *out, const table_entry *entry)
+{
+    buffer_append_byte(out, entry->table.phase);
+    buffer_append_varint(out, entry->table.range_count);
+    for (size_t i = 0; i < entry->table.range_count; i++) {
+        const rowtap_finished_range *finished = &entry->ranges[i];
+        range_encode(out, entry->table.schema, &finished->range);
+        buffer_append_byte(out, finished->watermark != NULL);
+        if (finished->watermark)
+            watermark_encode(out, finished->watermark);
+    }
+}
+
+static rowtap_status decode_range(cursor *in, table_entry *entry, rowtap_error **error)
+{
+    range_keys keys;
+    rowtap_watermark watermark = {0};
+    rowtap_finished_range finished = {.size = sizeof finished, .range = range_decode(in, entry->table.schema, &keys)};
+    if (choice_decode(in, true)) {
+        TRY(watermark_decode(in, &watermark));
+        finished.watermark = &watermark;
+    }
+    rowtap_status status = in->failed ? decoded_so_far(in) : entry_add_range(entry, &finished, error);
+    memory_free(watermark.running);
+    return status;
+}
+
+rowtap_status entry_decode_progress(cursor *in, const rowtap_schema *schema, table_entry **out, rowtap_error **error)
+{
+    TRY(entry_new(schema, cursor_byte(in), out, error));
+    uint64_t count = cursor_varint(in);
+    rowtap_status status = decoded_so_far(in);
+    for (uint64_t i = 0; i < count && status == ROWTAP_OK; i++)
+        status = decode_range(in, *out, error);
+    if (status != ROWTAP_OK) {
+        entry_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+bool entry_digest(const table_entry *entry, uint32_t *digest)
+{
+    uint64_t kept = atomic_load(&entry->digest);
+    if (!kept) {
+        buffer bytes = {0};
+        schema_encode(&bytes, entry->table.schema);
+        entry_encode_progress(&bytes, entry);
+        kept = bytes.failed ? 0 : DIGEST_KNOWN | checksum_of(buffer_bytes(&bytes));
+        buffer_free(&bytes);
+        if (kept)
+            atomic_store(&((table_entry *)entry)->digest, kept);
+    }
+    *digest = (uint32_t)kept;
+    return kept != 0;
+}

@@ -1,0 +1,187 @@
+/* Building, sharing, inspecting and ordering offsets. A failed addition leaves the offset as it was. */
+#include "offset/state.h"
+
+#include "base/error.h"
+#include "offset/place.h"
+
+/* Fills in the defaults and clears what has no meaning, so that equal offsets have equal heads. */
+static rowtap_status read_head(const rowtap_offset_head *given, rowtap_offset_head *head, rowtap_error **error)
+{
+    *head = (rowtap_offset_head){0};
+    if (given)
+        sized_read(head, sizeof *head, given);
+    if (!head->driver || !head->identity)
+        return FAIL(error, ROWTAP_BAD_USAGE, "the head of an offset lacks its size, driver or identity");
+    if (!head->key_order)
+        head->key_order = rowtap_comparator_name(NULL);
+    if (!head->position.text)
+        head->position.text = "";
+    if (!head->transaction) {
+        head->ordinal = 0;
+        head->begun = false;
+    }
+    return xids_check(head->pending_xids, head->pending_count, error);
+}
+
+static size_t text_size(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+/* Copies bytes to *room and moves it on. Nothing is NULL. */
+static const void *place_copy(char **room, const void *data, size_t size)
+{
+    if (!size)
+        return NULL;
+    void *copy = memcpy(*room, data, size);
+    *room += size;
+    return copy;
+}
+
+rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **out, rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_offset_head own;
+    TRY(read_head(head, &own, error));
+    const char **texts[] = {&own.driver,        &own.identity,       &own.key_order,
+                            &own.position.text, &own.position.state, &own.transaction};
+    size_t xids_size = own.pending_count * sizeof *own.pending_xids;
+    size_t size = sizeof(rowtap_offset) + xids_size;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        size += text_size(*texts[i]);
+    rowtap_offset *offset = memory_new(1, size);
+    if (!offset)
+        return FAIL_NO_MEMORY(error);
+
+    char *room = (char *)(offset + 1);
+    own.pending_xids = place_copy(&room, own.pending_xids, xids_size);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = place_copy(&room, *texts[i], text_size(*texts[i]));
+    atomic_init(&offset->references, 1);
+    offset->head = own;
+    *out = offset;
+    return ROWTAP_OK;
+}
+
+rowtap_status offset_derive(const rowtap_offset *base, const rowtap_offset_head *head, rowtap_offset **out,
+                            rowtap_error **error)
+{
+    TRY(rowtap_offset_new(head, out, error));
+    (*out)->tables = tables_retain(base->tables);
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_unshared(rowtap_offset *offset, rowtap_error **error)
+{
+    if (atomic_load(&offset->references) != 1 || atomic_load(&offset->blob))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "an offset cannot change once it is shared or serialized\nBuild a new one instead.");
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_table(const rowtap_offset *offset, size_t table, rowtap_error **error)
+{
+    if (table >= offset_table_count(offset))
+        return FAIL(error, ROWTAP_BAD_USAGE, "the offset has no such table\nAdd a table before its ranges.");
+    return ROWTAP_OK;
+}
+
+static rowtap_status put_table(rowtap_offset *offset, size_t table, const rowtap_schema *schema, rowtap_phase phase,
+                               rowtap_error **error)
+{
+    table_entry *entry = NULL;
+    TRY(check_unshared(offset, error));
+    TRY(entry_new(schema, phase, &entry, error));
+    return tables_put(&offset->tables, table, entry, error);
+}
+
+rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase,
+                                      rowtap_error **error)
+{
+    return put_table(offset, offset_table_count(offset), schema, phase, error);
+}
+
+rowtap_status offset_set_table(rowtap_offset *offset, size_t table, const rowtap_schema *schema, rowtap_phase phase,
+                               rowtap_error **error)
+{
+    TRY(check_table(offset, table, error));
+    return put_table(offset, table, schema, phase, error);
+}
+
+rowtap_status offset_append_range(rowtap_offset *offset, size_t table, const rowtap_finished_range *range,
+                                  rowtap_error **error)
+{
+    TRY(check_unshared(offset, error));
+    TRY(check_table(offset, table, error));
+    return tables_add_range(&offset->tables, table, range, error);
+}
+
+rowtap_status rowtap_offset_add_range(rowtap_offset *offset, const rowtap_finished_range *range, rowtap_error **error)
+{
+    return offset_append_range(offset, MAX(offset_table_count(offset), 1) - 1, range, error);
+}
+
+rowtap_offset *rowtap_offset_retain(const rowtap_offset *offset)
+{
+    rowtap_offset *shared = (rowtap_offset *)offset;
+    if (shared)
+        atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void rowtap_offset_free(rowtap_offset *offset)
+{
+    if (!offset || atomic_fetch_sub(&offset->references, 1) != 1)
+        return;
+    buffer *blob = atomic_load(&offset->blob);
+    if (blob)
+        buffer_free(blob);
+    memory_free(blob);
+    tables_free(offset->tables);
+    memory_free(offset);
+}
+
+size_t offset_table_count(const rowtap_offset *offset)
+{
+    return tables_count(offset->tables);
+}
+
+const rowtap_offset_head *rowtap_offset_get_head(const rowtap_offset *offset)
+{
+    return &offset->head;
+}
+
+const rowtap_offset_table *rowtap_offset_get_table(const rowtap_offset *offset, size_t table)
+{
+    return table < offset_table_count(offset) ? &tables_get(offset->tables, table)->table : NULL;
+}
+
+const rowtap_finished_range *rowtap_offset_get_range(const rowtap_offset *offset, size_t table, size_t range)
+{
+    if (table >= offset_table_count(offset))
+        return NULL;
+    const table_entry *entry = tables_get(offset->tables, table);
+    return range < entry->table.range_count ? &entry->ranges[range] : NULL;
+}
+
+static int compare_heads(const rowtap_offset_head *a, const rowtap_offset_head *b)
+{
+    int order = rowtap_point_compare(a->position.point, b->position.point);
+    if (order)
+        return order;
+    if (a->ordinal != b->ordinal)
+        return a->ordinal < b->ordinal ? -1 : 1;
+    return a->begun - b->begun;
+}
+
+rowtap_status rowtap_offset_compare(const rowtap_offset *a, const rowtap_offset *b, int *order, rowtap_error **error)
+{
+    *order = 0;
+    if (!text_equal(a->head.driver, b->head.driver) || !text_equal(a->head.identity, b->head.identity))
+        return FAIL(error, ROWTAP_BAD_OFFSET,
+                    "the offsets come from different sources: %s %s, and %s %s\n"
+                    "Keep each capture's offset apart from the others'.",
+                    a->head.driver, a->head.identity, b->head.driver, b->head.identity);
+    *order = compare_heads(&a->head, &b->head);
+    return ROWTAP_OK;
+}
