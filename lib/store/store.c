@@ -1,0 +1,282 @@
+/* The offset store. No byte of a file is ever overwritten: the image is replaced by a rename, and the journal is only
+ * appended to or deleted. So a reader needs no lock, and after any failed write the way on is a new image. */
+#include <rowtap/store.h>
+
+#include "base/error.h"
+#include "offset/offset.h"
+#include "store/files.h"
+#include "store/journal.h"
+
+#include <fcntl.h>
+
+#define LOCK_NAME "lock"
+#define IMAGE_NAME "image"
+#define NEW_IMAGE_NAME "image.new"
+#define JOURNAL_NAME "journal"
+
+#define DAMAGE_REMEDY                                                                                                  \
+    "Restore the directory together with the data that it describes. Failing that, delete it, empty the copy and "     \
+    "start again."
+
+/* The journal may grow to the size of the image, so that checkpoints at most double what is written, or to this. */
+enum {
+    JOURNAL_ALLOWANCE_BYTES = 1 << 20,
+};
+
+struct rowtap_store {
+    char *path;
+    folder directory;
+    file lock;
+    file journal; /* closed while there is none */
+    stored_state state;
+    size_t image_size;
+    size_t journal_size;
+    bool appendable; /* the files are known to hold `state` and nothing after it */
+};
+
+/* Says which file holds the fault that `cause` describes. Only the remedy for a file that is too new is kept. */
+static rowtap_status blame_file(const file *culprit, rowtap_status status, rowtap_error *cause, rowtap_error **error)
+{
+    if (status == ROWTAP_BAD_OFFSET)
+        rowtap_error_set(error, status, "cannot use %s/%s: %s\n%s", culprit->in->path, culprit->name, cause->message,
+                         envelope_was_too_new(cause) ? cause->remedy : DAMAGE_REMEDY);
+    else if (cause)
+        error_copy(error, cause);
+    rowtap_error_free(cause);
+    return status;
+}
+
+static rowtap_status read_image(rowtap_store *store, rowtap_error **error)
+{
+    file image = file_named(&store->directory, IMAGE_NAME);
+    TRY(file_open(&image, O_RDONLY, error));
+    if (!file_is_open(&image) && file_is_open(&store->journal))
+        return FAIL(error, ROWTAP_BAD_OFFSET, "%s has a journal, but its image is missing\n" DAMAGE_REMEDY,
+                    store->path);
+    if (!file_is_open(&image))
+        return ROWTAP_OK;
+    rowtap_error *cause = NULL;
+    buffer bytes = {0};
+    rowtap_status status = file_read(&image, RECORD_MAX_BYTES, &bytes, &cause);
+    if (status == ROWTAP_OK)
+        status = image_replay(buffer_bytes(&bytes), &store->state, &cause);
+    store->image_size = bytes.size;
+    store->appendable = true;
+    buffer_free(&bytes);
+    file_close(&image);
+    return blame_file(&image, status, cause, error);
+}
+
+static rowtap_status read_journal(rowtap_store *store, rowtap_error **error)
+{
+    rowtap_error *cause = NULL;
+    buffer bytes = {0};
+    rowtap_status status = file_read(&store->journal, RECORD_MAX_BYTES, &bytes, &cause);
+    if (status == ROWTAP_OK)
+        status = journal_replay(buffer_bytes(&bytes), &store->state, &store->appendable, &cause);
+    store->journal_size = bytes.size;
+    buffer_free(&bytes);
+    return blame_file(&store->journal, status, cause, error);
+}
+
+/* The journal is opened first. A checkpoint in another process can then make it older than the image, which is
+ * harmless, but never newer. */
+static rowtap_status read_files(rowtap_store *store, int journal_flags, rowtap_error **error)
+{
+    TRY(file_open(&store->journal, journal_flags, error));
+    TRY(read_image(store, error));
+    return file_is_open(&store->journal) ? read_journal(store, error) : ROWTAP_OK;
+}
+
+/* What was read may be a commit that was killed before its sync. The host will act on it, so it is synced now. */
+static rowtap_status take_over(rowtap_store *store, rowtap_error **error)
+{
+    TRY(folder_open(&store->directory, store->path, true, error));
+    TRY(file_open(&store->lock, O_RDWR | O_CREAT, error));
+    TRY(file_lock(&store->lock, error));
+    TRY(read_files(store, O_RDWR | O_APPEND, error));
+    if (!store->state.offset)
+        return folder_sync_parent(&store->directory, error);
+    if (file_is_open(&store->journal))
+        TRY(file_sync(&store->journal, error));
+    return folder_sync(&store->directory, error);
+}
+
+static rowtap_status store_new(const char *directory, rowtap_store **out, rowtap_error **error)
+{
+    if (!directory)
+        return FAIL(error, ROWTAP_BAD_USAGE, "an offset store needs a directory");
+    char *path = memory_copy_text(directory);
+    rowtap_store *store = path ? memory_new(1, sizeof *store) : NULL;
+    if (!store) {
+        memory_free(path);
+        return FAIL_NO_MEMORY(error);
+    }
+    store->path = path;
+    store->directory.descriptor = NO_DESCRIPTOR;
+    store->lock = file_named(&store->directory, LOCK_NAME);
+    store->journal = file_named(&store->directory, JOURNAL_NAME);
+    *out = store;
+    return ROWTAP_OK;
+}
+
+rowtap_status rowtap_store_open(const char *directory, rowtap_store **out, rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_store *store = NULL;
+    TRY(store_new(directory, &store, error));
+    rowtap_status status = take_over(store, error);
+    if (status == ROWTAP_OK)
+        *out = store;
+    else
+        rowtap_store_close(store);
+    return status;
+}
+
+rowtap_status rowtap_store_load(const char *directory, rowtap_offset **out, rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_store *store = NULL;
+    TRY(store_new(directory, &store, error));
+    rowtap_status status = folder_open(&store->directory, store->path, false, error);
+    if (status == ROWTAP_OK)
+        status = read_files(store, O_RDONLY, error);
+    if (status == ROWTAP_OK)
+        *out = rowtap_offset_retain(store->state.offset);
+    rowtap_store_close(store);
+    return status;
+}
+
+void rowtap_store_close(rowtap_store *store)
+{
+    if (!store)
+        return;
+    file_close(&store->journal);
+    file_close(&store->lock);
+    folder_close(&store->directory);
+    stored_state_free(&store->state);
+    memory_free(store->path);
+    memory_free(store);
+}
+
+const rowtap_offset *rowtap_store_offset(const rowtap_store *store)
+{
+    return store->state.offset;
+}
+
+rowtap_bytes rowtap_store_note(const rowtap_store *store)
+{
+    return buffer_bytes(&store->state.note);
+}
+
+/* A write that fails may yet have reached the disk, so its number is not used again. */
+static void begin_write(rowtap_store *store)
+{
+    store->state.sequence++;
+    store->appendable = false;
+}
+
+static rowtap_status replace_image(const folder *directory, rowtap_bytes record, rowtap_error **error)
+{
+    file image = file_named(directory, NEW_IMAGE_NAME);
+    TRY(file_open(&image, O_WRONLY | O_CREAT | O_TRUNC, error));
+    rowtap_status status = file_write(&image, record, error);
+    if (status == ROWTAP_OK)
+        status = file_sync(&image, error);
+    file_close(&image);
+    if (status == ROWTAP_OK)
+        status = folder_rename(directory, NEW_IMAGE_NAME, IMAGE_NAME, error);
+    if (status == ROWTAP_OK)
+        return folder_sync(directory, error);
+    folder_remove(directory, NEW_IMAGE_NAME, NULL);
+    return status;
+}
+
+static rowtap_status install_image(rowtap_store *store, rowtap_bytes record, rowtap_error **error)
+{
+    begin_write(store);
+    TRY(replace_image(&store->directory, record, error));
+    file_close(&store->journal);
+    TRY(folder_remove(&store->directory, JOURNAL_NAME, error));
+    store->image_size = record.size;
+    store->journal_size = 0;
+    store->appendable = true;
+    return ROWTAP_OK;
+}
+
+static rowtap_status write_image(rowtap_store *store, const rowtap_offset *offset, rowtap_bytes note,
+                                 rowtap_error **error)
+{
+    rowtap_bytes blob;
+    TRY(rowtap_offset_serialize(offset, &blob, error));
+    buffer record = {0};
+    rowtap_status status = record_encode(&record, store->state.sequence + 1, note, blob, error);
+    if (status == ROWTAP_OK)
+        status = install_image(store, buffer_bytes(&record), error);
+    buffer_free(&record);
+    return status;
+}
+
+static rowtap_status append_record(rowtap_store *store, rowtap_bytes record, rowtap_error **error)
+{
+    begin_write(store);
+    bool is_new = !file_is_open(&store->journal);
+    if (is_new)
+        TRY(file_open(&store->journal, O_WRONLY | O_APPEND | O_CREAT | O_EXCL, error));
+    TRY(file_write(&store->journal, record, error));
+    TRY(file_sync(&store->journal, error));
+    if (is_new)
+        TRY(folder_sync(&store->directory, error));
+    store->journal_size += record.size;
+    store->appendable = true;
+    return ROWTAP_OK;
+}
+
+static rowtap_status write_commit(rowtap_store *store, const rowtap_offset *offset, rowtap_bytes note,
+                                  rowtap_error **error)
+{
+    if (!store->appendable)
+        return write_image(store, offset, note, error);
+    buffer change = {0};
+    buffer record = {0};
+    rowtap_status status = offset_encode_change(&change, store->state.offset, offset, error);
+    if (status == ROWTAP_OK)
+        status = record_encode(&record, store->state.sequence + 1, note, buffer_bytes(&change), error);
+    if (status == ROWTAP_OK) {
+        bool fits = store->journal_size + record.size <= MAX(store->image_size, JOURNAL_ALLOWANCE_BYTES);
+        status = fits ? append_record(store, buffer_bytes(&record), error) : write_image(store, offset, note, error);
+    }
+    buffer_free(&change);
+    buffer_free(&record);
+    return status;
+}
+
+rowtap_status rowtap_store_commit(rowtap_store *store, const rowtap_offset *offset, rowtap_bytes note,
+                                  rowtap_error **error)
+{
+    if (!offset)
+        return FAIL(error, ROWTAP_BAD_USAGE, "a commit needs an offset");
+    if (note.size > ROWTAP_STORE_MAX_NOTE_BYTES)
+        return FAIL(error, ROWTAP_BAD_USAGE, "the note takes %zu bytes, and the limit is %d", note.size,
+                    ROWTAP_STORE_MAX_NOTE_BYTES);
+    /* Copied first: nothing may fail after the write, and the arguments may be the store's own. */
+    stored_state next = {0};
+    buffer_append(&next.note, note.data, note.size);
+    if (next.note.failed)
+        return FAIL_NO_MEMORY(error);
+    next.offset = rowtap_offset_retain(offset);
+    rowtap_status status = write_commit(store, offset, note, error);
+    if (status != ROWTAP_OK) {
+        stored_state_free(&next);
+        return status;
+    }
+    next.sequence = store->state.sequence;
+    stored_state_free(&store->state);
+    store->state = next;
+    return ROWTAP_OK;
+}
+
+rowtap_status rowtap_store_checkpoint(rowtap_store *store, rowtap_error **error)
+{
+    return store->state.offset ? write_image(store, store->state.offset, rowtap_store_note(store), error) : ROWTAP_OK;
+}
