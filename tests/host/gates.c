@@ -6,7 +6,7 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static gate_state gates[GATE_COUNT];
+static gate_state gates[GATE_COUNT] = {{.permits = GATE_OPEN}, {.permits = GATE_OPEN}, {.permits = GATE_OPEN}};
 static bool interrupted;
 static bool reading_log;
 static int setters;
@@ -108,9 +108,10 @@ static bool enter_log(int timeout_ms)
 /* To the engine, a shut stream is a log whose next record is late. */
 static rowtap_status gated_log_next(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error)
 {
-    if (!enter_log(timeout_ms))
-        return real->log_confirm && real->log_confirm(log, NULL, error) != ROWTAP_OK ? ROWTAP_DISCONNECTED
-                                                                                     : ROWTAP_TIMEOUT;
+    if (!enter_log(timeout_ms)) {
+        rowtap_status kept_alive = real->log_confirm ? real->log_confirm(log, NULL, error) : ROWTAP_OK;
+        return kept_alive == ROWTAP_OK ? ROWTAP_TIMEOUT : kept_alive;
+    }
 
     rowtap_status status = real->log_next(log, timeout_ms, record, error);
     pthread_mutex_lock(&mutex);
@@ -123,8 +124,6 @@ static rowtap_status gated_log_next(void *log, int timeout_ms, rowtap_record *re
 
 const rowtap_driver *gates_wrap(const rowtap_driver *inner)
 {
-    for (size_t name = 0; name < GATE_COUNT; name++)
-        gates[name].permits = GATE_OPEN;
     real = inner;
     gated = *inner;
     gated.open = gated_open;

@@ -81,8 +81,8 @@ def test_the_model_is_compared_with_the_servers_own_rows(db):
 def test_a_reset_undoes_what_a_test_did(server, db):
     db.run("CREATE TABLE t(id INT PRIMARY KEY); CREATE USER visitor")
     if db.engine == "postgres":
-        state = """SELECT (SELECT count(*) FROM pg_replication_slots), (SELECT count(*) FROM pg_database WHERE oid > 16383),
-                          current_setting('work_mem')"""
+        state = """SELECT (SELECT count(*) FROM pg_replication_slots),
+                          (SELECT count(*) FROM pg_database WHERE oid > 16383), current_setting('work_mem')"""
         db.run("SELECT pg_create_logical_replication_slot('s', 'pgoutput')")
         db.run("ALTER SYSTEM SET work_mem = '1234kB'")
         db.run("SELECT pg_reload_conf()")

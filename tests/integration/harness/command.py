@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import signal
 import subprocess
 from typing import NamedTuple
@@ -44,7 +45,7 @@ class Running:
         except subprocess.TimeoutExpired:
             raise TimeoutError(f"{self.process.args} did not end:\n{self.stderr.read_text()}") from None
         result = Result(self.process.returncode, self.stdout.read_bytes().decode(), self.stderr.read_text())
-        assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, result.stderr
+        assert not re.search("Sanitizer|runtime error:", result.stderr), result.stderr
         assert status in (None, result.status), f"exit status {result.status}, not {status}:\n{result.stderr}"
         return result
 
@@ -54,7 +55,9 @@ class Running:
         def check():
             ended = self.process.poll() is not None
             result = condition()
-            assert result or not ended, f"exit status {self.process.returncode} before {what}:\n{self.stderr.read_text()}"
+            assert result or not ended, (
+                f"exit status {self.process.returncode} before {what}:\n{self.stderr.read_text()}"
+            )
             return result
 
         return wait_for(check, what)

@@ -142,7 +142,9 @@ class MysqlServer(Server):
         settings = SETTINGS | dict(self.own_settings) | {"server_id": self.port} | self.settings
         settings |= {"user": getpass.getuser(), "datadir": self.data, "port": self.port, "tmpdir": self.directory}
         settings |= {"socket": self.directory / "socket", "pid_file": self.directory / "pid"}
-        options = [f"--{key}" + ("" if value is True else f"={value}") for key, value in settings.items() if value is not None]
+        options = [
+            f"--{key}" + ("" if value is True else f"={value}") for key, value in settings.items() if value is not None
+        ]
         return [self.program(self.daemon), "--no-defaults", *options]
 
     def is_ready(self):
@@ -212,8 +214,8 @@ class MysqlServer(Server):
 
     @staticmethod
     def roll_back_prepared(admin):
-        for format_id, global_size, _, name in admin.run("XA RECOVER"):
-            name = name.encode() if isinstance(name, str) else name
+        for format_id, global_size, _, data in admin.run("XA RECOVER"):
+            name = data.encode() if isinstance(data, str) else data
             with contextlib.suppress(pymysql.OperationalError):  # its session has not ended yet
                 admin.run(f"XA ROLLBACK x'{name[:global_size].hex()}', x'{name[global_size:].hex()}', {format_id}")
         return not admin.run("XA RECOVER")

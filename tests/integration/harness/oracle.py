@@ -1,4 +1,4 @@
-"""The strict oracle: applies JSON lines to an empty model, and refuses any event that a perfect changelog would lack."""
+"""The strict oracle: applies JSON lines to an empty model, and refuses any event that an exact changelog lacks."""
 
 import json
 from collections import Counter

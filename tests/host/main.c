@@ -1,0 +1,189 @@
+/* A host on the public API that a test steers through standard input; tests/integration/harness/host.py is the other
+ * end. Usage: test-host DRIVER KEY=VALUE...
+ *
+ * Each request is one line, and gets one line that starts with "= ". Blobs and an error's texts are in hex.
+ *
+ *   open [BLOB]       = ok
+ *   poll TIMEOUT_MS   the batch's JSON lines, then = batch BLOB; or = timeout; or = end
+ *   ack BLOB          = ok
+ *   gate GATE         = gate PERMITS WAITING PASSED
+ *   permit GATE COUNT the same, after setting the permits; -1 opens the gate
+ *   allow GATE COUNT  the same, after adding to them
+ *   stats             = stats BUFFERED_BYTES CHUNK_RETRIES RECONNECTS ORDER_MISMATCHES
+ *
+ * Any of them may get "= error STATUS MESSAGE REMEDY TABLE POSITION". The end of the input closes the capture. */
+#include "drivers.h"
+#include "gates.h"
+
+
+#include <rowtap/capture.h>
+#include <rowtap/json.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct host {
+    const char *driver_name;
+    char **options;
+    rowtap_capture *capture;
+} host;
+
+static void print_hex(rowtap_bytes bytes)
+{
+    putchar(' ');
+    for (size_t i = 0; i < bytes.size; i++)
+        printf("%02x", (unsigned char)bytes.data[i]);
+}
+
+static void print_error(const rowtap_error *error)
+{
+    const char *texts[] = {error->message, error->remedy, error->table, error->position};
+    printf("= error %s", rowtap_status_name(error->status));
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        print_hex((rowtap_bytes){texts[i], texts[i] ? strlen(texts[i]) : 0});
+}
+
+static bool print_piece(void *context, rowtap_bytes piece)
+{
+    return fwrite(piece.data, 1, piece.size, context) == piece.size;
+}
+
+static void print_log(void *context, rowtap_severity severity, const char *message)
+{
+    static const char *const names[] = {"", "info", "warning", "error"};
+    fprintf(context, "%s: %s\n", names[severity], message);
+}
+
+/* Decodes `hex` in place. */
+static rowtap_status parse_offset(char *hex, rowtap_offset **offset, rowtap_error **error)
+{
+    size_t size = strlen(hex) / 2;
+    for (size_t i = 0; i < size; i++)
+        hex[i] = (char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    return rowtap_offset_parse((rowtap_bytes){hex, size}, offset, error);
+}
+
+static rowtap_status open_capture(host *self, char *hex, rowtap_error **error)
+{
+    const rowtap_driver *driver = driver_named(self->driver_name, error);
+    if (!driver)
+        return ROWTAP_BAD_USAGE;
+
+    rowtap_config *config = NULL;
+    rowtap_offset *offset = NULL;
+    rowtap_status status = config_of_words(gates_wrap(driver), self->options, &config, error);
+    if (status == ROWTAP_OK && *hex)
+        status = parse_offset(hex, &offset, error);
+    if (status == ROWTAP_OK) {
+        rowtap_config_set_logger(config, print_log, stderr);
+        status = rowtap_capture_open(config, offset, &self->capture, error);
+    }
+    rowtap_offset_free(offset);
+    rowtap_config_free(config);
+    return status;
+}
+
+static void poll_batch(host *self, int timeout_ms, rowtap_error **error)
+{
+    rowtap_batch *batch;
+    rowtap_bytes blob;
+    rowtap_status status = rowtap_capture_poll(self->capture, timeout_ms, &batch, error);
+    if (status == ROWTAP_TIMEOUT || status == ROWTAP_END)
+        printf("= %s", status == ROWTAP_END ? "end" : "timeout");
+    if (status == ROWTAP_OK && rowtap_offset_serialize(rowtap_batch_offset(batch), &blob, error) == ROWTAP_OK &&
+        rowtap_json_write_batch(batch, print_piece, stdout, error) == ROWTAP_OK) {
+        printf("= batch");
+        print_hex(blob);
+    }
+    rowtap_batch_free(batch);
+}
+
+static rowtap_status acknowledge(host *self, char *hex, rowtap_error **error)
+{
+    rowtap_offset *offset;
+    rowtap_status status = parse_offset(hex, &offset, error);
+    if (status == ROWTAP_OK)
+        status = rowtap_capture_ack(self->capture, offset, error);
+    rowtap_offset_free(offset);
+    return status;
+}
+
+static void print_stats(host *self)
+{
+    rowtap_stats stats = {.size = sizeof stats};
+    rowtap_capture_stats(self->capture, &stats);
+    printf("= stats %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, stats.buffered_bytes, stats.chunk_retries,
+           stats.reconnects, stats.order_mismatches);
+}
+
+/* Ends the first word of `text`, and returns the rest. */
+static char *split(char *text)
+{
+    char *rest = text + strcspn(text, " ");
+    if (*rest)
+        *rest++ = '\0';
+    return rest;
+}
+
+static bool steer_gate(const char *verb, char *argument)
+{
+    static const char *const names[GATE_COUNT] = {"before-read", "after-read", "stream"};
+    long count = strtol(split(argument), NULL, 10);
+    gate_name name = 0;
+    while (name < GATE_COUNT && strcmp(names[name], argument) != 0)
+        name++;
+    if (name == GATE_COUNT)
+        return false;
+
+    if (strcmp(verb, "permit") == 0)
+        gate_set(name, count);
+    else if (strcmp(verb, "allow") == 0)
+        gate_add(name, count);
+    gate_state state = gate_get(name);
+    printf("= gate %ld %ld %ld", state.permits, state.waiting, state.passed);
+    return true;
+}
+
+static void answer(host *self, char *verb, rowtap_error **error)
+{
+    char *argument = split(verb);
+    if (strcmp(verb, "open") == 0 && !self->capture) {
+        if (open_capture(self, argument, error) == ROWTAP_OK)
+            printf("= ok");
+    } else if (strcmp(verb, "ack") == 0 && self->capture) {
+        if (acknowledge(self, argument, error) == ROWTAP_OK)
+            printf("= ok");
+    } else if (strcmp(verb, "poll") == 0 && self->capture) {
+        poll_batch(self, (int)strtol(argument, NULL, 10), error);
+    } else if (strcmp(verb, "stats") == 0 && self->capture) {
+        print_stats(self);
+    } else if (!steer_gate(verb, argument)) {
+        rowtap_error_set(error, ROWTAP_BAD_USAGE, "the test host cannot %s now", verb);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        fputs("usage: test-host DRIVER KEY=VALUE...\n", stderr);
+        return 2;
+    }
+    host self = {.driver_name = argv[1], .options = argv + 2};
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) > 0) {
+        rowtap_error *error = NULL;
+        line[strcspn(line, "\n")] = '\0';
+        answer(&self, line, &error);
+        if (error)
+            print_error(error);
+        rowtap_error_free(error);
+        putchar('\n');
+        fflush(stdout);
+    }
+    free(line);
+    rowtap_capture_close(self.capture);
+    return 0;
+}
