@@ -18,3 +18,5 @@ function(rowtap_add_tests folder label)
 endfunction()
 
 rowtap_add_tests(unit unit)
+
+add_subdirectory(host EXCLUDE_FROM_ALL)

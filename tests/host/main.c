@@ -15,7 +15,6 @@
 #include "drivers.h"
 #include "gates.h"
 
-
 #include <rowtap/capture.h>
 #include <rowtap/json.h>
 

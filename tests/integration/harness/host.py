@@ -136,7 +136,7 @@ class Host:
         self.ask(f"permit {gate} 0")
 
     def allow(self, gate, count=1):
-        """Lets this many more pass a shut gate."""
+        """Lets this many more pass a shut gate. A table's second read is its empty tail, past the last key."""
         assert gate in self.paused, f"{gate} is not paused"
         self.ask(f"allow {gate} {count}")
 
