@@ -9,3 +9,7 @@ pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 rowtap_add_library(rowtap
     FOLDERS host row position key chunk offset store config merge runtime format memory
     DEPENDS PkgConfig::ICU PkgConfig::ZLIB)
+
+if(ROWTAP_MYSQL)
+    add_subdirectory(mysql)
+endif()

@@ -18,5 +18,8 @@ function(rowtap_add_tests folder label)
 endfunction()
 
 rowtap_add_tests(unit unit)
+if(ROWTAP_MYSQL)
+    rowtap_add_tests(unit/mysql unit rowtap-mysql-objects)
+endif()
 
 add_subdirectory(host EXCLUDE_FROM_ALL)

@@ -1,11 +1,15 @@
-set(ROWTAP_MYSQL_CLIENT "" CACHE STRING
-    "The MySQL client library: a pkg-config module or .pc file. By default libmariadb, or else mysqlclient")
+set(ROWTAP_MYSQL_PREFIX "" CACHE PATH
+    "Where Oracle's libmysqlclient is installed; if empty, MariaDB Connector/C or else the system's libmysqlclient")
 
-if(ROWTAP_MYSQL_CLIENT)
-    pkg_check_modules(MYSQL_CLIENT REQUIRED IMPORTED_TARGET GLOBAL ${ROWTAP_MYSQL_CLIENT})
+if(ROWTAP_MYSQL_PREFIX)
+    file(GLOB client_modules ${ROWTAP_MYSQL_PREFIX}/lib*/pkgconfig/mysqlclient.pc)
+    if(NOT client_modules)
+        message(FATAL_ERROR "ROWTAP_MYSQL_PREFIX has no lib/pkgconfig/mysqlclient.pc")
+    endif()
 else()
-    pkg_search_module(MYSQL_CLIENT REQUIRED IMPORTED_TARGET GLOBAL libmariadb mysqlclient)
+    set(client_modules libmariadb mysqlclient)
 endif()
+pkg_search_module(MYSQL_CLIENT REQUIRED IMPORTED_TARGET GLOBAL ${client_modules})
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
 rowtap_add_library(rowtap-mysql

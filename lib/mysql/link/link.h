@@ -6,8 +6,8 @@
  * SHOW CREATE quotes names; transactions are REPEATABLE READ with autocommit; no limit cuts a result short.
  *
  * A lost, killed or interrupted link fails with ROWTAP_DISCONNECTED, a missing privilege with ROWTAP_BAD_SETUP, a
- * missing table or column with ROWTAP_TABLE_CHANGED, and the rest with ROWTAP_SYSTEM_FAILED. A metadata lock that is not
- * granted within a few seconds is ROWTAP_TIMEOUT, with no error. */
+ * missing table or column with ROWTAP_TABLE_CHANGED, and the rest with ROWTAP_SYSTEM_FAILED. A metadata lock that is
+ * not granted within a few seconds is ROWTAP_TIMEOUT, with no error. */
 #ifndef ROWTAP_MYSQL_LINK_LINK_H
 #define ROWTAP_MYSQL_LINK_LINK_H
 
@@ -29,8 +29,15 @@ unsigned sql_link_error_number(const sql_link *link);
 rowtap_status sql_query(sql_link *link, const char *statement, const char *const *arguments, rowtap_error **error);
 #define SQL_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__})
 
+/* The same for a statement that may be slow: link.timeout_ms does not limit the wait for its first rows. */
+rowtap_status sql_query_patiently(sql_link *link, const char *statement, rowtap_error **error);
+
+/* Gives up the rest of a result at little cost. If much is left, it ends the session with its transaction and returns
+ * false; the next statement then connects again, to the same server. */
+bool sql_link_abandon(sql_link *link);
+
 /* The next row, borrowed until the next call on the link; ROWTAP_END after the last. Each cell is terminated, and its
- * `data` is NULL for SQL's NULL. Fails if the result has fewer than `cell_count` columns. */
+ * `data` is NULL for SQL's NULL. It has the first `cell_count` columns, and fails if there are fewer. */
 rowtap_status sql_next(sql_link *link, size_t cell_count, const rowtap_bytes **row, rowtap_error **error);
 
 /* sql_query and then sql_next, for a statement that gives one row; ROWTAP_END if it gives none. */

@@ -4,10 +4,7 @@
 #define ROWTAP_MYSQL_READ_WATERMARK_H
 
 #include "mysql/link/link.h"
-
-enum {
-    LOG_FILE_NAME_SIZE = 513
-};
+#include "mysql/log/state.h"
 
 typedef struct log_end {
     char file[LOG_FILE_NAME_SIZE];
