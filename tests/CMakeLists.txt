@@ -23,3 +23,4 @@ if(ROWTAP_MYSQL)
 endif()
 
 add_subdirectory(host EXCLUDE_FROM_ALL)
+add_subdirectory(bench EXCLUDE_FROM_ALL)

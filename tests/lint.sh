@@ -3,12 +3,12 @@
 #
 #   tests/lint.sh [--fix] [--build DIR] [FILE...]
 #
-# --fix formats the files first. clang-tidy needs a configured build folder (default: $ROWTAP_BUILD, or build), and
-# passes over the C files that this build does not compile.
+# --fix formats the files first. clang-tidy needs a configured build folder (default: $ROWTAP_BUILD, or build/plain),
+# and passes over the C files that this build does not compile.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-build=${ROWTAP_BUILD:-$root/build}
+build=${ROWTAP_BUILD:-$root/build/plain}
 fix=false
 while [[ ${1:-} == --* ]]; do
     case $1 in

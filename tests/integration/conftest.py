@@ -17,7 +17,9 @@ FOLDER_SERVERS = {"postgres": ("postgres*",), "mysql": ("mysql*", "mariadb")}
 def pytest_addoption(parser):
     names = ", ".join(catalog.SERVERS)
     parser.addoption("--servers", default="postgres,mariadb", help=f"names or patterns, from: {names}")
-    parser.addoption("--build", default=os.environ.get("ROWTAP_BUILD"), help="the CMake build folder (default: build)")
+    parser.addoption(
+        "--build", default=os.environ.get("ROWTAP_BUILD"), help="the CMake build folder (default: build/plain)"
+    )
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 root = Path(__file__).resolve().parents[3]
-build = root / "build"
+build = root / "build" / "plain"
 servers = Path(os.environ.get("ROWTAP_TEST_SERVERS", "/var/tmp/rowtap-servers"))
 
 

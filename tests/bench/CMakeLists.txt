@@ -1,0 +1,12 @@
+add_executable(bench-capture capture.c report.c)
+target_link_libraries(bench-capture PRIVATE test-drivers)
+
+if(TARGET rowtap-postgres)
+    pkg_check_modules(BENCH_LIBPQ REQUIRED IMPORTED_TARGET libpq)
+    add_executable(bench-copy bare_copy.c report.c)
+    target_link_libraries(bench-copy PRIVATE PkgConfig::BENCH_LIBPQ)
+endif()
+if(TARGET rowtap-mysql)
+    add_executable(bench-select bare_select.c report.c)
+    target_link_libraries(bench-select PRIVATE PkgConfig::MYSQL_CLIENT)
+endif()

@@ -1,0 +1,156 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests against throw-away servers on loopback.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tests/support/install.sh
+source tests/support/stages.sh
+
+MAIN_SERVERS=(mysql-8.4 mysql-8.4-nogtid mariadb postgres postgres-18)
+OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
+PLAIN_SUITES=(integration unit)
+FULL_SUITES=(integration address lint thread versions client unit fuzz bench)
+
+usage() {
+    cat <<END
+usage: tests/run.sh [--full] [SUITE...] [-- ARGUMENT...]
+
+With no suite it runs unit and integration; --full runs them all, and makes warnings errors.
+
+  unit         the C tests, which need no server
+  integration  the tests on ${MAIN_SERVERS[*]}
+  SERVER       the same on one server, which may also be ${OTHER_SERVERS[*]}
+  versions     a short pass on those other versions
+  client       a short pass with Oracle's MySQL client library
+  address      unit and integration tests under ASan and UBSan
+  thread       unit tests and a short pass under TSan
+  fuzz         each fuzzer, briefly, from a fixed seed
+  lint         clang-format, clang-tidy, shellcheck and ruff
+  bench        the benchmark, at a tiny size
+
+Arguments after -- go to pytest (-k NAME, --slow), or for bench alone to the benchmark (--rows 1000000).
+END
+}
+
+# build NAME CMAKE_OPTION...: into build/NAME, once. It takes every core, so it waits for the stages before it.
+build() {
+    if [[ ! -f $logs/build-$1.log ]]; then
+        wait_for_stages
+        stage "build-$1" configure_and_compile "$@"
+        wait_for_stages
+    fi
+    has_passed "build-$1"
+}
+
+configure_and_compile() {
+    cmake -S . -B "build/$1" -G Ninja -DROWTAP_TESTS=ON -DROWTAP_WERROR="$werror" "${@:2}"
+    cmake --build "build/$1" --parallel "$slots"
+}
+
+sanitized=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1")
+export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+
+# The name of the build that a suite uses is also the suite's, unless it uses the plain one.
+build_for() {
+    case $1 in
+    address) build address "${sanitized[@]}" -DROWTAP_SANITIZE=address,undefined ;;
+    thread) build thread "${sanitized[@]}" -DROWTAP_SANITIZE=thread ;;
+    fuzz) build fuzz "${sanitized[@]}" -DCMAKE_C_COMPILER=clang -DROWTAP_FUZZ=ON ;;
+    client)
+        has_server client mysql-8.4 && build client -DCMAKE_BUILD_TYPE=Debug \
+            -DROWTAP_MYSQL_CLIENT="$ROWTAP_TEST_SERVERS/mysql8.4/lib/pkgconfig/mysqlclient.pc"
+        ;;
+    *) build plain -DCMAKE_BUILD_TYPE=Release ;;
+    esac
+}
+
+has_server() {
+    install_server "$2" && return
+    skip_stage "$1" "needs $2 from conda-forge, which takes micromamba"
+    return 1
+}
+
+run_ctest() {
+    ctest --test-dir "build/$1" --output-on-failure --no-tests=error --timeout 600 --output-junit "$REPORT"
+}
+
+# A filter from the command line may leave one server with no test, which pytest reports as 5.
+run_pytest() {
+    pytest tests/integration --build "build/$1" --quiet --tb=short --durations=10 --junit-xml "$REPORT" "${@:2}" \
+        "${arguments[@]}" || (($? == 5 && ${#arguments[@]}))
+}
+
+# on_servers BUILD MARKERS SERVER...
+on_servers() {
+    local server name
+    for server in "${@:3}"; do
+        name=${1#plain}
+        name=${name:+$name-}$server
+        if has_server "$name" "$server"; then
+            stage "$name" run_pytest "$1" --servers "$server" -m "$2"
+        fi
+    done
+}
+
+run_bench() {
+    python3 tests/bench/snapshot.py --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
+}
+
+start_suite() {
+    case $1 in
+    unit) stage unit run_ctest plain ;;
+    integration)
+        on_servers plain "not serverless" "${MAIN_SERVERS[@]}"
+        stage serverless run_pytest plain -m serverless
+        ;;
+    versions) on_servers plain smoke "${OTHER_SERVERS[@]}" ;;
+    client) on_servers client smoke mysql-8.4 mariadb ;;
+    address)
+        on_servers address "not serverless" mysql-8.4 postgres-18
+        on_servers address "smoke or serverless" mariadb
+        stage address-unit run_ctest address
+        ;;
+    thread)
+        on_servers thread smoke mysql-8.4-nogtid mariadb postgres
+        stage thread-unit run_ctest thread
+        ;;
+    fuzz) stage fuzz run_ctest fuzz ;;
+    lint) stage lint tests/lint.sh --build build/plain ;;
+    bench) stage bench run_bench ;;
+    *) on_servers plain "not serverless" "$1" ;;
+    esac
+}
+
+werror=OFF suites=() arguments=()
+while (($#)); do
+    case $1 in
+    --full) werror=ON ;;
+    --) arguments=("${@:2}") && break ;;
+    -h | --help) usage && exit ;;
+    *)
+        if [[ " ${FULL_SUITES[*]} ${MAIN_SERVERS[*]} ${OTHER_SERVERS[*]} " != *" $1 "* ]]; then
+            echo "There is no suite named $1." >&2 && usage >&2 && exit 2
+        fi
+        suites+=("$1")
+        ;;
+    esac
+    shift
+done
+if ((${#suites[@]} == 0)); then
+    [[ $werror == ON ]] && suites=("${FULL_SUITES[@]}") || suites=("${PLAIN_SUITES[@]}")
+fi
+
+install_test_packages
+if [[ " ${suites[*]} " =~ \ (lint|fuzz)\  ]]; then install_clang; fi
+if [[ ${suites[*]} != unit ]]; then install_python; fi
+
+start_stages
+built=()
+for suite in "${suites[@]}"; do
+    if build_for "$suite"; then built+=("$suite"); fi
+done
+for suite in "${built[@]}"; do
+    start_suite "$suite"
+done
+wait_for_stages
+if has_passed bench; then cat "$logs/bench.log"; fi
+finish_stages
