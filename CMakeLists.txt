@@ -8,6 +8,7 @@ option(ROWTAP_POSTGRES "Build the PostgreSQL driver" ON)
 option(ROWTAP_MYSQL "Build the MySQL and MariaDB driver" ON)
 option(ROWTAP_COMMAND "Build the rowtap command" ${PROJECT_IS_TOP_LEVEL})
 option(ROWTAP_TESTS "Build the tests" OFF)
+option(ROWTAP_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 option(ROWTAP_WERROR "Treat warnings as errors" OFF)
 set(ROWTAP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 

@@ -24,3 +24,4 @@ endif()
 
 add_subdirectory(host EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
+add_subdirectory(fuzz)

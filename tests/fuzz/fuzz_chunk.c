@@ -1,0 +1,52 @@
+/* A serialized chunk. The checksum is mended first, so that changes reach the sections. Whatever parses must come back
+ * the same from its own blob. */
+#include "fuzz/fuzz.h"
+
+#include "chunk/chunk.h"
+#include "key/key.h"
+#include "support/offsets.h"
+
+void fuzz_seeds(void)
+{
+    uint64_t seed = 1;
+    rowtap_offset *offset = NULL;
+    for (int found = 0; found < 16; rowtap_offset_free(offset)) {
+        offset = random_offset(&seed, 1);
+        const rowtap_finished_range *finished = rowtap_offset_get_range(offset, 0, 0);
+        if (!finished)
+            continue;
+        const rowtap_schema *schema = rowtap_offset_get_table(offset, 0)->schema;
+        rowtap_chunk *chunk = NULL;
+        FUZZ_CHECK(chunk_new(schema, &finished->range, "source-1", "default", &chunk, NULL) == ROWTAP_OK);
+        fuzz_add_seed(rowtap_chunk_serialize(chunk));
+        rowtap_chunk_free(chunk);
+        found++;
+    }
+}
+
+static void check_round_trip(const rowtap_chunk *chunk)
+{
+    rowtap_chunk *again = NULL;
+    FUZZ_CHECK(rowtap_chunk_parse(rowtap_chunk_serialize(chunk), &again, NULL) == ROWTAP_OK);
+    const rowtap_schema *schema = rowtap_chunk_schema(chunk);
+    FUZZ_CHECK(schemas_equal(schema, rowtap_chunk_schema(again)));
+    FUZZ_CHECK(bound_identical(schema, rowtap_chunk_range(chunk)->from, rowtap_chunk_range(again)->from));
+    FUZZ_CHECK(bound_identical(schema, rowtap_chunk_range(chunk)->to, rowtap_chunk_range(again)->to));
+    rowtap_chunk_free(again);
+}
+
+void fuzz_one(rowtap_bytes input)
+{
+    char *blob = memory_copy(input.data, input.size);
+    reseal(blob, input.size);
+    rowtap_chunk *chunk = NULL;
+    rowtap_error *error = NULL;
+    rowtap_status status = rowtap_chunk_parse(bytes_of(blob, input.size), &chunk, &error);
+    memory_free(blob);
+    if (status == ROWTAP_OK)
+        check_round_trip(chunk);
+    else
+        FUZZ_CHECK(status == ROWTAP_BAD_OFFSET && !chunk && error->remedy);
+    rowtap_error_free(error);
+    rowtap_chunk_free(chunk);
+}
