@@ -100,6 +100,17 @@ bool batch_add_entry(rowtap_batch *batch, batch_entry entry)
     return true;
 }
 
+batch_entry *batch_take_entries(rowtap_batch *batch, size_t *count)
+{
+    batch_entry *entries = batch->entries;
+    *count = batch->entry_count;
+    batch->bytes -= batch->entry_count * sizeof *entries;
+    batch->entries = NULL;
+    batch->entry_count = 0;
+    batch->entry_capacity = 0;
+    return entries;
+}
+
 bool batch_add_table_event(rowtap_batch *batch, rowtap_op op, const rowtap_schema *schema, size_t table)
 {
     batch_entry entry = batch_entry_of(op, BATCH_NONE);

@@ -61,6 +61,9 @@ bool batch_add_transaction(rowtap_batch *batch, batch_transaction transaction, c
 bool batch_add_message(rowtap_batch *batch, rowtap_bytes prefix, rowtap_bytes content, uint32_t *place);
 bool batch_add_entry(rowtap_batch *batch, batch_entry entry);
 
+/* Leaves the batch with its rows but no events. The caller frees the result. */
+batch_entry *batch_take_entries(rowtap_batch *batch, size_t *count);
+
 /* Adds an event that names a table and has no row. */
 bool batch_add_table_event(rowtap_batch *batch, rowtap_op op, const rowtap_schema *schema, size_t table);
 
