@@ -5,13 +5,13 @@
 #include <rowtap/error.h>
 
 /* Sets the error and yields `status`. The format is "what happened\nWhat to do.", as for rowtap_error_set. */
-#define FAIL(error, status, ...) (rowtap_error_set(error, status, __VA_ARGS__), (status))
+#define FAIL(error, status, ...) (rowtap_error_set(error, status, __VA_ARGS__), (rowtap_status)(status))
 
 #define FAIL_NO_MEMORY(error) FAIL(error, ROWTAP_NO_MEMORY, "out of memory")
 
 /* The same as FAIL, for a fault that is one table's alone. */
 #define FAIL_TABLE(error, status, table, ...)                                                                          \
-    (rowtap_error_set(error, status, __VA_ARGS__), rowtap_error_locate(error, table, NULL), (status))
+    (rowtap_error_set(error, status, __VA_ARGS__), rowtap_error_locate(error, table, NULL), (rowtap_status)(status))
 
 /* Returns any status but ROWTAP_OK to the caller. Use it only where there is nothing to release. */
 #define TRY(call)                                                                                                      \

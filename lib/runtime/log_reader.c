@@ -1,0 +1,225 @@
+/* The thread that reads the log. It fills a batch with no lock held, hands it to the merge, and passes the host's
+ * acknowledgements on. Whatever it waits for, it keeps the link alive. */
+#include "runtime/session.h"
+
+#include "base/error.h"
+
+/* While a snapshot runs, reads wait on the log's position, so it is looked at more often. */
+enum {
+    COPYING_WAIT_MS = 5,
+    STREAMING_WAIT_MS = 50,
+    BARE_OFFSET_INTERVAL_MS = 250,
+    KEEPALIVE_INTERVAL_MS = 250,
+};
+
+typedef struct reader {
+    session *run;
+    const rowtap_driver *driver;
+    const char *until;
+    const char *until_message;
+    bool copying;
+    uint64_t caught_up_mark; /* 0 until the snapshot is done */
+    int64_t next_flush_ms;
+    /* What the batch in hand has met. */
+    bool has_mark;
+    bool has_until;
+    bool message_in_transaction;
+    bool was_cut; /* the last batch ended inside a transaction */
+    rowtap_error *error;
+} reader;
+
+static rowtap_status confirm(reader *log, bool again, bool keep_alive)
+{
+    rowtap_offset *offset = outbox_acknowledged(&log->run->capture->box, again);
+    rowtap_status status = ROWTAP_OK;
+    if (log->driver->log_confirm && (offset || keep_alive))
+        status = log->driver->log_confirm(log->run->log, offset ? &rowtap_offset_get_head(offset)->position : NULL,
+                                          &log->error);
+    rowtap_offset_free(offset);
+    return status;
+}
+
+static bool is_stopping(const reader *log)
+{
+    return atomic_load(&log->run->stopping);
+}
+
+static rowtap_status wait_for_room(reader *log)
+{
+    shared *capture = log->run->capture;
+    size_t limit = capture->has_ended ? 0 : capture->shares.queued_log_bytes;
+    while (!outbox_wait(&capture->box, LANE_LOG, limit, KEEPALIVE_INTERVAL_MS, true, &log->run->stopping) &&
+           !is_stopping(log))
+        TRY(confirm(log, false, true));
+    return confirm(log, false, false);
+}
+
+/* Batches end at a commit where they can, since chunks are delivered only between transactions. */
+static bool ends_batch(const reader *log, rowtap_record_kind kind, size_t changes)
+{
+    const stage *staged = &log->run->staged;
+    const budget *shares = &log->run->capture->shares;
+    size_t bytes = staged->batch ? staged->batch->bytes : 0;
+    if (!staged->open)
+        return log->has_mark || log->has_until || (log->was_cut && kind == ROWTAP_RECORD_COMMIT) ||
+               bytes >= shares->log_batch_bytes || changes >= (shares->log_batch_events + 1) / 2;
+    return kind != ROWTAP_RECORD_SCHEMA &&
+           (bytes >= 2 * shares->log_batch_bytes || changes >= shares->log_batch_events);
+}
+
+static rowtap_status take_record(reader *log, const rowtap_record *record)
+{
+    if (record->kind == ROWTAP_RECORD_MARK || record->kind == ROWTAP_RECORD_UNTIL) {
+        *(record->kind == ROWTAP_RECORD_MARK ? &log->has_mark : &log->has_until) = true;
+        return ROWTAP_OK;
+    }
+    if (record->kind == ROWTAP_RECORD_MESSAGE && log->until_message)
+        log->message_in_transaction |= bytes_equal(record->content, bytes_of_text(log->until_message));
+    if (record->kind == ROWTAP_RECORD_COMMIT && log->message_in_transaction) {
+        log->message_in_transaction = false;
+        log->has_until = true;
+    }
+    return stage_add(&log->run->staged, record, &log->error);
+}
+
+/* Sets *usable unless the batch itself is at fault. One that the log's failure cut short is still good. */
+static rowtap_status fill(reader *log, bool *usable)
+{
+    const stage *staged = &log->run->staged;
+    int wait_ms = log->copying ? COPYING_WAIT_MS : STREAMING_WAIT_MS;
+    *usable = true;
+    for (size_t changes = 0, records = 0;; records++) {
+        rowtap_record record = {0};
+        rowtap_status status =
+            log->driver->log_next(log->run->log, records && !staged->open ? 0 : wait_ms, &record, &log->error);
+        if (status != ROWTAP_OK)
+            return status == ROWTAP_TIMEOUT ? ROWTAP_OK : status;
+        status = take_record(log, &record);
+        *usable = status == ROWTAP_OK;
+        changes += record.ordinal != 0;
+        /* Empty transactions fill nothing, yet the position that they move must be handed on. */
+        bool is_long = !staged->open && records >= 4 * log->run->capture->shares.log_batch_events;
+        if (status != ROWTAP_OK || is_long || ends_batch(log, record.kind, changes))
+            return status;
+    }
+}
+
+/* Enters the session's lock once the merge takes the log again, or the session stops. */
+static rowtap_status enter_merge(reader *log)
+{
+    session *run = log->run;
+    rowtap_status status = ROWTAP_OK;
+    monitor_enter(&run->lock);
+    while (status == ROWTAP_OK && !is_stopping(log) && !merge_accepts_log(run->changes)) {
+        monitor_leave(&run->lock);
+        status = confirm(log, false, true);
+        monitor_enter(&run->lock);
+        if (!is_stopping(log) && !merge_accepts_log(run->changes))
+            monitor_wait_until(&run->lock, clock_now_ms() + KEEPALIVE_INTERVAL_MS);
+    }
+    return status;
+}
+
+static bool until_is_met(const reader *log)
+{
+    const shared *capture = log->run->capture;
+    return !log->run->staged.ordinal && (capture->reached_until || text_equal(log->until, "snapshot-done") ||
+                                         (capture->caught_up && text_equal(log->until, "caught-up")));
+}
+
+/* What follows the snapshot: the caught-up event, and the end that `until` asks for. */
+static rowtap_status after_snapshot(reader *log)
+{
+    session *run = log->run;
+    shared *capture = run->capture;
+    log->copying = false;
+    if (!capture->caught_up && !log->caught_up_mark)
+        log->caught_up_mark = session_want_mark(run);
+    if (!capture->caught_up && run->marks_passed >= log->caught_up_mark) {
+        TRY(merge_announce_caught_up(run->changes, &log->error));
+        capture->caught_up = true;
+    }
+    if (until_is_met(log)) {
+        TRY(merge_flush(run->changes, &log->error));
+        outbox_end(&capture->box, ROWTAP_END, NULL);
+        capture->has_ended = true;
+    }
+    return ROWTAP_OK;
+}
+
+/* With the lock held. */
+static rowtap_status merge_batch(reader *log, const rowtap_position *position)
+{
+    session *run = log->run;
+    TRY(merge_take_log(run->changes, &run->staged, position, &log->error));
+    run->marks_passed += log->has_mark;
+    run->capture->reached_until |= log->has_until;
+    log->has_mark = log->has_until = false;
+    log->was_cut = run->staged.ordinal != 0;
+
+    int64_t now_ms = clock_now_ms();
+    if (now_ms >= log->next_flush_ms) {
+        log->next_flush_ms = now_ms + BARE_OFFSET_INTERVAL_MS;
+        TRY(merge_flush(run->changes, &log->error));
+    }
+    return merge_snapshot_done(run->changes) ? after_snapshot(log) : ROWTAP_OK;
+}
+
+static rowtap_status hand_over(reader *log)
+{
+    session *run = log->run;
+    rowtap_position position = {0};
+    rowtap_status status = enter_merge(log);
+    if (status == ROWTAP_OK && !is_stopping(log))
+        status = log->driver->log_position(run->log, &position, &log->error);
+    if (status == ROWTAP_OK && !is_stopping(log))
+        status = merge_batch(log, &position);
+    bool asks = run->marks_wanted > run->marks_asked && run->marks_asked == run->marks_passed;
+    run->marks_asked += asks;
+    bool goes_on = session_check(run, status, &log->error);
+    monitor_leave(&run->lock);
+
+    if (goes_on && !log->copying && run->control.connection) {
+        log->driver->disconnect(run->control.connection);
+        run->control.connection = NULL;
+    }
+    return goes_on && asks && !run->capture->has_ended ? log->driver->log_mark(run->log, &log->error) : ROWTAP_OK;
+}
+
+static rowtap_status step(reader *log)
+{
+    TRY(wait_for_room(log));
+    if (is_stopping(log))
+        return ROWTAP_OK;
+    bool usable = false;
+    rowtap_status status = fill(log, &usable);
+    if (status == ROWTAP_OK)
+        return hand_over(log);
+
+    /* The host gets all that precedes the fault, and then the fault. */
+    rowtap_error *fault = log->error;
+    log->error = NULL;
+    if (usable && status != ROWTAP_DISCONNECTED)
+        hand_over(log);
+    error_clear(&log->error);
+    log->error = fault;
+    return status_failed(status) ? status : FAIL(&log->error, ROWTAP_BAD_DATA, "the driver's log ended");
+}
+
+void log_reader_run(session *run)
+{
+    reader log = {.run = run, .driver = run->capture->driver, .copying = true};
+    log.until = rowtap_config_get(run->capture->config, "until");
+    log.until_message = text_after(log.until, "message=");
+
+    /* An acknowledgement may have been lost with the last link. */
+    rowtap_status status = confirm(&log, true, false);
+    while (status == ROWTAP_OK && !is_stopping(&log))
+        status = step(&log);
+    if (status == ROWTAP_OK)
+        confirm(&log, false, false);
+
+    monitor_enter(&run->lock);
+    session_check(run, status, &log.error);
+    monitor_leave(&run->lock);
+}

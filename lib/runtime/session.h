@@ -1,0 +1,80 @@
+/* A session: one connected stretch of a capture, from an offset until it fails or is stopped. It owns the driver's
+ * source, the merge and the workers, and all of them go when it ends; the next starts from the newest offset, exactly
+ * as a new process would. The capture's own thread runs it and reads its log.
+ *
+ * Locks are taken in this order: the capture's, the session's, then the outbox's or the statistics'. */
+#ifndef ROWTAP_RUNTIME_SESSION_H
+#define ROWTAP_RUNTIME_SESSION_H
+
+#include "merge/merge.h"
+#include "runtime/budget.h"
+#include "runtime/outbox.h"
+#include "runtime/progress.h"
+
+/* What outlasts a session. */
+typedef struct shared {
+    rowtap_config *config;
+    const rowtap_driver *driver;
+    rowtap_comparator *comparator;
+    budget shares;
+    outbox box;
+    progress stats;
+    /* Only the capture's thread uses these. */
+    bool has_started;   /* a session has opened its log, and copy_again is spent */
+    bool caught_up;     /* the event was sent */
+    bool reached_until; /* the log has shown the message or the position that `until` names */
+    bool has_ended;     /* `until` is met, so nothing more is read */
+} shared;
+
+typedef struct table_planning {
+    splitter split;
+    unsigned stale_reads; /* in a row that found another definition than the log's */
+} table_planning;
+
+typedef struct session {
+    shared *capture;
+    void *source;
+    driver_link control; /* for the merge's questions, until the snapshot is done */
+    void *log;
+    atomic_bool log_is_open;
+    atomic_bool stopping;
+    stage staged;
+    pthread_t *workers;
+    size_t worker_count;
+
+    monitor lock; /* guards the rest */
+    merge *changes;
+    table_planning *planning; /* for each table */
+    int64_t next_read_us;     /* when the throttle allows it, on the monotonic clock */
+    uint64_t mismatches;      /* that the statistics have been told of */
+    /* Marks are numbered. The log is asked for one at a time. */
+    uint64_t marks_wanted;
+    uint64_t marks_asked;
+    uint64_t marks_passed;
+    rowtap_status failure; /* the first; once it is set, the merge is not used again */
+    rowtap_error *error;
+} session;
+
+/* Does no I/O. Call session_close only if this succeeds. */
+rowtap_status session_open(session *run, shared *capture, rowtap_error **error);
+
+/* Connects, and runs until it fails, or is stopped and then returns ROWTAP_OK. */
+rowtap_status session_run(session *run, rowtap_error **error);
+void session_close(session *run);
+
+/* From any thread. The first lets the log close in good order; the second breaks whatever waits. */
+void session_stop(session *run);
+void session_interrupt(session *run);
+
+/* With the lock held, after a call that changed the merge: records a failure, which stops the session and takes over
+ * *error, and tells the other threads to look. Returns whether the session goes on. */
+bool session_check(session *run, rowtap_status status, rowtap_error **error);
+
+/* With the lock held: the number of a mark that follows everything that is committed now. */
+uint64_t session_want_mark(session *run);
+
+/* The bodies of the two kinds of thread. */
+void log_reader_run(session *run);
+void *worker_run(void *run);
+
+#endif

@@ -1,0 +1,242 @@
+/* A source without a capture: the driver's checks, the splitter and plain reads, on one connection and no thread. */
+#include <rowtap/source.h>
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "chunk/chunk.h"
+#include "chunk/piece.h"
+#include "config/config.h"
+#include "key/key.h"
+#include "row/batch.h"
+#include "runtime/budget.h"
+#include "runtime/choice.h"
+#include "runtime/identity.h"
+
+#include <poll.h>
+
+enum {
+    RETRY_PAUSE_MS = 50
+};
+
+struct rowtap_source {
+    rowtap_config *config;
+    rowtap_comparator *comparator;
+    void *opened;
+    driver_link link;
+    const char *identity;
+    chunk_limits limits;
+    /* The plan: the chosen tables, the one in hand, and what is left of it. */
+    bool chosen;
+    table_choice choice;
+    size_t table;
+    splitter split;
+    rowtap_range rest;
+    /* The read that is open, if there is a schema. */
+    rowtap_schema *reading;
+    piece taken;
+};
+
+static rowtap_status connect_source(rowtap_source *source, const rowtap_config *config, rowtap_error **error)
+{
+    TRY(config_copy(config, &source->config, error));
+    TRY(config_comparator(config, &source->comparator, error));
+    const rowtap_driver *driver = config_driver(source->config);
+    source->link.driver = driver;
+    source->limits = budget_of(config).chunk;
+    TRY(driver->open(driver->context, source->config, &source->opened, error));
+    return driver->connect(source->opened, &source->link.connection, &source->identity, error);
+}
+
+rowtap_status rowtap_source_open(const rowtap_config *config, rowtap_source **out, rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_source *source = memory_new(1, sizeof *source);
+    rowtap_status status = source ? connect_source(source, config, error) : FAIL_NO_MEMORY(error);
+    if (status == ROWTAP_OK)
+        *out = source;
+    else
+        rowtap_source_close(source);
+    return status;
+}
+
+static rowtap_status end_read(rowtap_source *source, rowtap_error **error)
+{
+    if (!source->reading)
+        return ROWTAP_OK;
+    rowtap_status status = source->link.driver->read_end(source->link.connection, error);
+    rowtap_schema_free(source->reading);
+    source->reading = NULL;
+    source->taken = (piece){0};
+    return status;
+}
+
+void rowtap_source_close(rowtap_source *source)
+{
+    if (!source)
+        return;
+    end_read(source, NULL);
+    if (source->link.connection)
+        source->link.driver->disconnect(source->link.connection);
+    if (source->opened)
+        source->link.driver->close(source->opened);
+    range_free(&source->rest);
+    choice_free(&source->choice);
+    rowtap_comparator_free(source->comparator);
+    rowtap_config_free(source->config);
+    memory_free(source);
+}
+
+static rowtap_status choose_tables(rowtap_source *source, rowtap_error **error)
+{
+    TRY(end_read(source, error));
+    if (source->chosen)
+        return ROWTAP_OK;
+    TRY(choice_check_options(source->config, error));
+    choice_free(&source->choice);
+    TRY(choice_make(source->link, rowtap_config_get(source->config, "tables"), NULL, NULL, &source->choice, error));
+    source->chosen = true;
+    return ROWTAP_OK;
+}
+
+typedef struct tally {
+    rowtap_reporter *report;
+    void *context;
+    size_t errors;
+} tally;
+
+static void count_finding(void *context, rowtap_severity severity, const rowtap_error *finding)
+{
+    tally *found = context;
+    found->errors += severity == ROWTAP_SEVERITY_ERROR;
+    if (found->report)
+        found->report(found->context, severity, finding);
+}
+
+rowtap_status rowtap_source_check(rowtap_source *source, rowtap_reporter *report, void *context, rowtap_error **error)
+{
+    TRY(choose_tables(source, error));
+    tally found = {report, context, 0};
+    if (source->link.driver->check)
+        TRY(source->link.driver->check(source->link.connection, source->choice.tables, source->choice.count,
+                                       count_finding, &found, error));
+    if (found.errors)
+        return FAIL(error, ROWTAP_BAD_SETUP, "the check found %zu %s\nApply each remedy, and check again.",
+                    found.errors, found.errors == 1 ? "problem" : "problems");
+    return ROWTAP_OK;
+}
+
+/* Turns the driver's "not now" into a pause before the next try, or into an error once the link's timeout is up. */
+static bool tries_again(const rowtap_source *source, int64_t start_ms, const char *table, rowtap_status *status,
+                        rowtap_error **error)
+{
+    if (*status != ROWTAP_TIMEOUT)
+        return false;
+    if (clock_now_ms() - start_ms < rowtap_config_get_number(source->config, "link.timeout_ms"))
+        return poll(NULL, 0, RETRY_PAUSE_MS) <= 0;
+    *status = FAIL_TABLE(error, ROWTAP_DISCONNECTED, table,
+                         "table %s stayed locked or unavailable\nTry again, or raise link.timeout_ms.", table);
+    return false;
+}
+
+static rowtap_status plan_in_table(rowtap_source *source, rowtap_chosen_table *table, chunk_plan *plan,
+                                   rowtap_error **error)
+{
+    driver_link link = source->link;
+    if (!table->schema)
+        TRY(link.driver->describe(link.connection, table->space, table->local_name, &table->schema, error));
+    return splitter_plan(&source->split, link, table->schema, &source->rest, source->limits, plan, error);
+}
+
+rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out, rowtap_error **error)
+{
+    *out = NULL;
+    TRY(choose_tables(source, error));
+    if (source->table == source->choice.count)
+        return ROWTAP_END;
+
+    rowtap_chosen_table *table = &source->choice.tables[source->table];
+    chunk_plan plan = {0};
+    rowtap_status status = ROWTAP_OK;
+    int64_t start_ms = clock_now_ms();
+    do
+        status = plan_in_table(source, table, &plan, error);
+    while (tries_again(source, start_ms, table->local_name, &status, error));
+    if (status == ROWTAP_OK)
+        status = chunk_new(table->schema, &plan.range, source->identity, rowtap_comparator_name(source->comparator),
+                           out, error);
+    if (status != ROWTAP_OK) {
+        range_free(&plan.range);
+        return status;
+    }
+
+    bound_free(&plan.range.from);
+    range_free(&source->rest);
+    source->rest.from = plan.range.to;
+    if (!plan.range.to.key) {
+        source->table++;
+        source->split = (splitter){0};
+    }
+    return ROWTAP_OK;
+}
+
+rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk *chunk, rowtap_error **error)
+{
+    TRY(end_read(source, error));
+    rowtap_read_request request = {.schema = rowtap_chunk_schema(chunk), .range = *rowtap_chunk_range(chunk)};
+    const char *name = request.schema->table.name;
+    if (!text_equal(chunk_identity(chunk), source->identity))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "this chunk of %s was planned on source %s, not on %s\nRead it where it was planned.", name,
+                    chunk_identity(chunk), source->identity);
+    if (!text_equal(chunk_key_order(chunk), rowtap_comparator_name(source->comparator)))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "this chunk of %s was planned in the key order \"%s\", not \"%s\"\n"
+                    "Read it with the same chunk.compare and chunk.locale.",
+                    name, chunk_key_order(chunk), rowtap_comparator_name(source->comparator));
+
+    rowtap_status status = ROWTAP_OK;
+    int64_t start_ms = clock_now_ms();
+    do {
+        rowtap_watermark unused = {.size = sizeof unused};
+        status = source->link.driver->read_start(source->link.connection, &request, &unused, error);
+    } while (tries_again(source, start_ms, name, &status, error));
+    if (status == ROWTAP_OK)
+        source->reading = rowtap_schema_retain(request.schema);
+    return status;
+}
+
+rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out, rowtap_error **error)
+{
+    *out = NULL;
+    if (!source->reading)
+        return ROWTAP_END;
+    rowtap_status status = piece_read(source->link, source->reading, source->limits, false, &source->taken, error);
+    if (status == ROWTAP_TIMEOUT)
+        status = FAIL(error, ROWTAP_DISCONNECTED, "the server gave up the read of %s\nStart the chunk again.",
+                      source->reading->table.name);
+    rowtap_batch *batch = status == ROWTAP_OK ? batch_of_reads(source->taken.rows) : NULL;
+    if (!batch) {
+        end_read(source, NULL);
+        return status == ROWTAP_OK ? FAIL_NO_MEMORY(error) : status;
+    }
+
+    if (!source->taken.next_row)
+        status = end_read(source, error);
+    if (status == ROWTAP_OK && batch->read_count == 0)
+        status = ROWTAP_END;
+    if (status == ROWTAP_OK)
+        *out = batch;
+    else
+        rowtap_batch_free(batch);
+    return status;
+}
+
+rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *offset, rowtap_error **error)
+{
+    TRY(end_read(source, error));
+    const rowtap_driver *driver = source->link.driver;
+    const rowtap_offset_head *head = offset ? rowtap_offset_get_head(offset) : NULL;
+    if (head)
+        TRY(identity_check(head, driver, source->identity, error));
+    return driver->drop ? driver->drop(source->link.connection, head, error) : ROWTAP_OK;
+}

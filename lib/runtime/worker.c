@@ -1,0 +1,267 @@
+/* A chunk worker: claims a range, plans a chunk in it, reads it and offers it to the merge. It has one read at a time,
+ * talks to the server with no lock held, and ends a keyed read before it waits for anything, so that a slow host never
+ * holds a lock or a snapshot on the source. */
+#include "runtime/session.h"
+
+#include "base/error.h"
+#include "chunk/piece.h"
+#include "key/key.h"
+
+enum {
+    LOOK_INTERVAL_MS = 100,
+    MAX_PAUSE_MS = 500,
+    MAX_STALE_READS = 20,
+    /* A throttled snapshot comes in at least this many chunks a second, and not in bursts. */
+    THROTTLED_CHUNKS_PER_SECOND = 4,
+};
+
+typedef struct worker {
+    session *run;
+    driver_link link;
+    int64_t rows_per_second;
+    int pause_ms;
+    merge_read *read;
+    splitter split; /* a copy, since another worker may be in the same table */
+    bool read_is_open;
+    rowtap_error *error;
+} worker;
+
+/* A step returns ROWTAP_END when the session stops, and ROWTAP_TIMEOUT when its read has to be made again. */
+
+static bool is_stopping(const worker *self)
+{
+    return atomic_load(&self->run->stopping);
+}
+
+static rowtap_status enter(worker *self)
+{
+    monitor_enter(&self->run->lock);
+    return is_stopping(self) ? ROWTAP_END : ROWTAP_OK;
+}
+
+static rowtap_status look_again(worker *self)
+{
+    monitor_wait_until(&self->run->lock, clock_now_ms() + LOOK_INTERVAL_MS);
+    return is_stopping(self) ? ROWTAP_END : ROWTAP_OK;
+}
+
+/* A failure of the merge must be on record before any other thread can use it. */
+static rowtap_status leave(worker *self, rowtap_status status)
+{
+    if (!session_check(self->run, status, &self->error))
+        status = ROWTAP_END;
+    else if (status == ROWTAP_OK && self->read && self->read->phase == READ_CANCELLED)
+        status = ROWTAP_TIMEOUT;
+    monitor_leave(&self->run->lock);
+    return status;
+}
+
+static void pause_for(worker *self, int64_t milliseconds)
+{
+    if (milliseconds > 0)
+        outbox_wait(&self->run->capture->box, LANE_CHUNK, 0, (int)MIN(milliseconds, INT32_MAX), false,
+                    &self->run->stopping);
+}
+
+/* Waits for the throttle and for room in the queue. */
+static rowtap_status wait_for_turn(worker *self)
+{
+    shared *capture = self->run->capture;
+    for (int64_t early_ms = self->rows_per_second; early_ms > 0 && !is_stopping(self); pause_for(self, early_ms)) {
+        monitor_enter(&self->run->lock);
+        early_ms = self->run->next_read_us / 1000 - clock_now_ms();
+        monitor_leave(&self->run->lock);
+    }
+    while (!is_stopping(self)) {
+        if (outbox_wait(&capture->box, LANE_CHUNK, capture->shares.queued_chunk_bytes, INT16_MAX, false,
+                        &self->run->stopping))
+            return ROWTAP_OK;
+    }
+    return ROWTAP_END;
+}
+
+static rowtap_status claim(worker *self)
+{
+    merge *changes = self->run->changes;
+    rowtap_status status = enter(self);
+    while (status == ROWTAP_OK) {
+        status = merge_snapshot_done(changes) ? ROWTAP_END : merge_claim(changes, &self->read, &self->error);
+        if (status != ROWTAP_OK || self->read)
+            break;
+        status = look_again(self);
+    }
+    if (self->read)
+        self->split = self->run->planning[self->read->table].split;
+    return leave(self, status);
+}
+
+static rowtap_status start(worker *self, const chunk_plan *plan)
+{
+    rowtap_status status = enter(self);
+    while (status == ROWTAP_OK) {
+        self->run->planning[self->read->table].split = self->split;
+        status = merge_start(self->run->changes, self->read, &plan->range, &self->error);
+        if (status != ROWTAP_TIMEOUT)
+            break;
+        status = look_again(self);
+    }
+    return leave(self, status);
+}
+
+static rowtap_status open_read(worker *self, uint64_t rows)
+{
+    const merge_read *read = self->read;
+    /* One row more than fits says where to cut, if the range has grown since it was planned. */
+    rowtap_read_request request = {read->schema, read->range, read->schema->table.key_count ? rows + 1 : 0,
+                                   &rowtap_offset_get_head(read->floor)->position};
+    rowtap_watermark watermark = {.size = sizeof watermark};
+    TRY(self->link.driver->read_start(self->link.connection, &request, &watermark, &self->error));
+    self->read_is_open = true;
+    rowtap_status status = enter(self);
+    if (status == ROWTAP_OK)
+        status = merge_see(self->run->changes, self->read, &watermark, &self->error);
+    return leave(self, status);
+}
+
+static rowtap_status end_read(worker *self, rowtap_error **error)
+{
+    bool was_open = self->read_is_open;
+    self->read_is_open = false;
+    return was_open ? self->link.driver->read_end(self->link.connection, error) : ROWTAP_OK;
+}
+
+static void charge(worker *self, const piece *taken)
+{
+    session *run = self->run;
+    table_planning *planning = &run->planning[self->read->table];
+    splitter_observe(&planning->split, taken->rows->row_count, taken->bytes);
+    planning->stale_reads = 0;
+    if (self->rows_per_second)
+        run->next_read_us = MAX(run->next_read_us, clock_now_ms() * 1000) +
+                            (int64_t)taken->rows->row_count * 1000000 / self->rows_per_second;
+}
+
+static rowtap_status offer(worker *self, const piece *taken)
+{
+    rowtap_status status = enter(self);
+    if (status != ROWTAP_OK) {
+        block_free(taken->rows);
+        return leave(self, status);
+    }
+    charge(self, taken);
+    return leave(self, merge_offer(self->run->changes, self->read, taken->rows, taken->next_row, &self->error));
+}
+
+static rowtap_status await_delivery(worker *self)
+{
+    rowtap_status status = enter(self);
+    while (status == ROWTAP_OK && self->read->phase == READ_OFFERED)
+        status = look_again(self);
+    return leave(self, status);
+}
+
+static rowtap_status read_rows(worker *self, const chunk_plan *plan)
+{
+    const rowtap_schema *schema = self->read->schema;
+    chunk_limits limits = {plan->rows, self->run->capture->shares.chunk.max_bytes};
+    piece taken = {0};
+    for (bool full = plan->full;; full = true) {
+        TRY(piece_read(self->link, schema, limits, full, &taken, &self->error));
+        bool continues = taken.next_row && !schema->table.key_count;
+        TRY(offer(self, &taken));
+        if (!continues)
+            TRY(end_read(self, &self->error));
+        TRY(await_delivery(self));
+        if (!continues)
+            return ROWTAP_OK;
+        TRY(wait_for_turn(self));
+    }
+}
+
+static rowtap_status copy_chunk(worker *self)
+{
+    session *run = self->run;
+    const char *identity = NULL;
+    if (!self->link.connection)
+        TRY(self->link.driver->connect(run->source, &self->link.connection, &identity, &self->error));
+
+    chunk_limits limits = run->capture->shares.chunk;
+    if (self->rows_per_second)
+        limits.max_rows = MIN(limits.max_rows, (uint64_t)self->rows_per_second / THROTTLED_CHUNKS_PER_SECOND + 1);
+    chunk_plan plan;
+    TRY(splitter_plan_tail_first(&self->split, self->link, self->read->schema, &self->read->range, limits, &plan,
+                                 &self->error));
+    progress_set_estimate(&run->capture->stats, self->read->table, self->split.estimated_rows);
+    rowtap_status status = start(self, &plan);
+    range_free(&plan.range);
+    if (status == ROWTAP_OK)
+        status = open_read(self, plan.rows);
+    return status == ROWTAP_OK ? read_rows(self, &plan) : status;
+}
+
+/* With the lock held. The table is ahead of the log, whose schema record will cancel this read; if a mark arrives
+ * instead, again and again, the log is never going to explain the change. */
+static rowtap_status await_definition(worker *self)
+{
+    session *run = self->run;
+    uint64_t mark = session_want_mark(run);
+    while (run->marks_passed < mark && self->read->phase != READ_CANCELLED)
+        TRY(look_again(self));
+    if (self->read->phase == READ_CANCELLED || ++run->planning[self->read->table].stale_reads < MAX_STALE_READS)
+        return ROWTAP_OK;
+    const char *name = self->read->schema->table.name;
+    return FAIL_TABLE(&self->error, ROWTAP_COPY_AGAIN, name,
+                      "table %s was altered while it was being copied, and the log does not show how\n"
+                      "Resume once with the option copy_again=%s.",
+                      name, name);
+}
+
+/* Gives back the read, however it went. */
+static rowtap_status finish(worker *self, rowtap_status outcome)
+{
+    if (outcome == ROWTAP_TABLE_CHANGED)
+        error_clear(&self->error);
+    bool goes_on = outcome == ROWTAP_OK || outcome == ROWTAP_TIMEOUT || outcome == ROWTAP_TABLE_CHANGED;
+    rowtap_status status = end_read(self, goes_on ? &self->error : NULL);
+    if (!goes_on || !status_failed(status))
+        status = goes_on ? ROWTAP_OK : outcome;
+
+    if (enter(self) != ROWTAP_OK && !status_failed(status))
+        status = ROWTAP_END;
+    if (status == ROWTAP_OK && outcome == ROWTAP_TABLE_CHANGED)
+        status = await_definition(self);
+    if (status == ROWTAP_OK)
+        status = merge_cancel(self->run->changes, self->read, &self->error);
+    merge_release(self->run->changes, self->read);
+    self->read = NULL;
+    return leave(self, status);
+}
+
+static rowtap_status step(worker *self)
+{
+    TRY(wait_for_turn(self));
+    rowtap_status outcome = claim(self);
+    if (!self->read)
+        return outcome;
+    if (outcome == ROWTAP_OK)
+        outcome = copy_chunk(self);
+    TRY(finish(self, outcome));
+
+    self->pause_ms = outcome == ROWTAP_OK ? 0 : MIN(self->pause_ms * 2 + 1, MAX_PAUSE_MS);
+    atomic_fetch_add(&self->run->capture->stats.chunk_retries, outcome != ROWTAP_OK);
+    pause_for(self, self->pause_ms);
+    return ROWTAP_OK;
+}
+
+void *worker_run(void *run)
+{
+    worker self = {.run = run};
+    const shared *capture = self.run->capture;
+    self.link.driver = capture->driver;
+    self.rows_per_second = rowtap_config_get_number(capture->config, "snapshot.max_rows_per_second");
+    while (step(&self) == ROWTAP_OK)
+        continue;
+    if (self.link.connection)
+        self.link.driver->disconnect(self.link.connection);
+    return NULL;
+}
