@@ -23,7 +23,6 @@ typedef struct reader {
     /* What the batch in hand has met. */
     bool has_mark;
     bool has_until;
-    bool message_in_transaction;
     bool was_cut; /* the last batch ended inside a transaction */
     rowtap_error *error;
 } reader;
@@ -74,11 +73,7 @@ static rowtap_status take_record(reader *log, const rowtap_record *record)
         return ROWTAP_OK;
     }
     if (record->kind == ROWTAP_RECORD_MESSAGE && log->until_message)
-        log->message_in_transaction |= bytes_equal(record->content, bytes_of_text(log->until_message));
-    if (record->kind == ROWTAP_RECORD_COMMIT && log->message_in_transaction) {
-        log->message_in_transaction = false;
-        log->has_until = true;
-    }
+        log->has_until |= bytes_equal(record->content, bytes_of_text(log->until_message));
     return stage_add(&log->run->staged, record, &log->error);
 }
 
