@@ -18,6 +18,8 @@ function(rowtap_add_tests folder label)
 endfunction()
 
 rowtap_add_tests(unit unit)
+target_link_options(test_store_faults PRIVATE
+    LINKER:--wrap=write,--wrap=fdatasync,--wrap=fsync,--wrap=renameat,--wrap=unlinkat)
 if(ROWTAP_MYSQL)
     rowtap_add_tests(unit/mysql unit rowtap-mysql-objects)
 endif()
