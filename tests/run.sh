@@ -8,7 +8,7 @@ source tests/support/stages.sh
 MAIN_SERVERS=(mysql-8.4 mysql-8.4-nogtid mariadb postgres postgres-18)
 OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
 PLAIN_SUITES=(integration unit)
-FULL_SUITES=(integration address lint thread versions client unit fuzz bench)
+FULL_SUITES=(integration address lint fuzz thread versions client unit bench)
 
 usage() {
     cat <<END
@@ -49,15 +49,15 @@ configure_and_compile() {
 sanitized=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1")
 export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
 
-# The name of the build that a suite uses is also the suite's, unless it uses the plain one.
+# Makes the build that a suite needs. The fuzzers' script makes its own.
 build_for() {
     case $1 in
     address) build address "${sanitized[@]}" -DROWTAP_SANITIZE=address,undefined ;;
     thread) build thread "${sanitized[@]}" -DROWTAP_SANITIZE=thread ;;
-    fuzz) build fuzz "${sanitized[@]}" -DCMAKE_C_COMPILER=clang -DROWTAP_FUZZ=ON ;;
+    fuzz) ;;
     client)
-        has_server client mysql-8.4 && build client -DCMAKE_BUILD_TYPE=Debug \
-            -DROWTAP_MYSQL_CLIENT="$ROWTAP_TEST_SERVERS/mysql8.4/lib/pkgconfig/mysqlclient.pc"
+        has_server client mysql-8.4 &&
+            build client -DCMAKE_BUILD_TYPE=Debug -DROWTAP_MYSQL_PREFIX="$ROWTAP_TEST_SERVERS/mysql8.4"
         ;;
     *) build plain -DCMAKE_BUILD_TYPE=Release ;;
     esac
@@ -113,7 +113,7 @@ start_suite() {
         on_servers thread smoke mysql-8.4-nogtid mariadb postgres
         stage thread-unit run_ctest thread
         ;;
-    fuzz) stage fuzz run_ctest fuzz ;;
+    fuzz) stage fuzz tests/fuzz/run.sh ;;
     lint) stage lint tests/lint.sh --build build/plain ;;
     bench) stage bench run_bench ;;
     *) on_servers plain "not serverless" "$1" ;;
