@@ -24,6 +24,6 @@ if(ROWTAP_MYSQL)
     rowtap_add_tests(unit/mysql unit rowtap-mysql-objects)
 endif()
 
-add_subdirectory(host EXCLUDE_FROM_ALL)
-add_subdirectory(bench EXCLUDE_FROM_ALL)
+add_subdirectory(host)
+add_subdirectory(bench)
 add_subdirectory(fuzz)

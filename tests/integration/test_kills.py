@@ -42,15 +42,15 @@ def key_types(db):
             "words": ("VARCHAR(20) CHARACTER SET utf8mb4 COLLATE utf8mb4_unicode_ci", word),
             "numbers": ("INT", number),
         }
-    db.run(f"CREATE COLLATION libc (provider = libc, locale = '{db.server.libc_locale()}')")
-    db.run("CREATE COLLATION icu (provider = icu, locale = 'en')")
-    assert db.run("""SELECT 'B' < 'a' COLLATE "C", 'B' < 'a' COLLATE libc, 'B' < 'a' COLLATE icu""") == [(1, 0, 0)]
-    return {
-        "c_words": ('TEXT COLLATE "C"', word),
-        "libc_words": ("TEXT COLLATE libc", word),
-        "icu_words": ("TEXT COLLATE icu", word),
-        "numbers": ("INT", number),
-    }
+    locales = {"libc": db.server.libc_locale(), "icu": "en"}
+    if db.server.name == "postgres-14":  # conda-forge builds it without ICU
+        del locales["icu"]
+    types = {"numbers": ("INT", number), "c_words": ('TEXT COLLATE "C"', word)}
+    for provider, locale in locales.items():
+        db.run(f"CREATE COLLATION {provider} (provider = {provider}, locale = '{locale}')")
+        assert db.value(f"SELECT 'a' < 'B' COLLATE {provider}")
+        types[f"{provider}_words"] = (f"TEXT COLLATE {provider}", word)
+    return types
 
 
 class Workload:
