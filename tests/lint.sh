@@ -4,7 +4,8 @@
 #   tests/lint.sh [--fix] [--build DIR] [FILE...]
 #
 # --fix formats the files first. clang-tidy needs a configured build folder (default: $ROWTAP_BUILD, or build/plain),
-# and passes over the C files that this build does not compile.
+# and passes over the C files that this build does not compile. For the path behind one of its findings, run
+# clang-tidy -p DIR FILE.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -45,7 +46,7 @@ fi
 if ((${#compiled_files[@]})); then
     printf '%s\n' "${compiled_files[@]}" |
         xargs -d '\n' -n 4 -P "${ROWTAP_JOBS:-$(nproc)}" clang-tidy --quiet -p "$build" 2>&1 |
-        sed '/^[0-9]* warnings\? generated\.$/d' || status=1
+        sed -n '/ error: \|^Error/p' || status=1
 fi
 if ((${#shell_files[@]})); then
     shellcheck "${shell_files[@]}" || status=1
