@@ -4,11 +4,10 @@ add_library(rowtap-base OBJECT ${base_sources})
 target_include_directories(rowtap-base PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowtap-base PUBLIC Threads::Threads m)
 
-pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-i18n icu-uc)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 rowtap_add_library(rowtap
+    DESCRIPTION "${PROJECT_DESCRIPTION}"
     FOLDERS host row position key chunk offset store config merge runtime format memory
-    DEPENDS PkgConfig::ICU PkgConfig::ZLIB)
+    PACKAGES icu-i18n icu-uc zlib)
 
 if(ROWTAP_MYSQL)
     add_subdirectory(mysql)

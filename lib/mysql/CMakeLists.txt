@@ -10,8 +10,8 @@ else()
     set(client_modules libmariadb mysqlclient)
 endif()
 pkg_search_module(MYSQL_CLIENT REQUIRED IMPORTED_TARGET GLOBAL ${client_modules})
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
 rowtap_add_library(rowtap-mysql
+    DESCRIPTION "The MySQL and MariaDB driver of rowtap"
     FOLDERS .
-    DEPENDS PkgConfig::MYSQL_CLIENT PkgConfig::ZLIB PkgConfig::ZSTD)
+    PACKAGES ${MYSQL_CLIENT_MODULE_NAME} zlib libzstd)

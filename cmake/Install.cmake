@@ -1,0 +1,59 @@
+# What `cmake --install` puts in place. Every installed file finds the others by a relative path, so the tree can move.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# Lets the installed target find rowtap's libraries from `folder`, and any other that is not in a standard place.
+function(rowtap_set_install_rpath target folder)
+    file(RELATIVE_PATH to_libraries ${folder} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_libraries}")
+    set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+function(rowtap_install_program target)
+    if(ROWTAP_INSTALL)
+        rowtap_set_install_rpath(${target} ${CMAKE_INSTALL_FULL_BINDIR})
+        install(TARGETS ${target})
+    endif()
+endfunction()
+
+# NAME.pc links the shared library. NAME-static.pc links the archive, and what is under it as usual.
+function(rowtap_install_pkg_config name description packages)
+    file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    list(JOIN packages ", " packages)
+    foreach(suffix "" -static)
+        set(core "")
+        if(NOT name STREQUAL rowtap)
+            set(core "rowtap${suffix} = ${PROJECT_VERSION}")
+        endif()
+        configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/library${suffix}.pc.in ${name}${suffix}.pc @ONLY)
+        install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}${suffix}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+    endforeach()
+endfunction()
+
+# `prefix` and `packages` are what the library gave to pkg_check_modules, which the CMake package repeats.
+function(rowtap_install_library name description prefix packages)
+    rowtap_set_install_rpath(${name} ${CMAKE_INSTALL_FULL_LIBDIR})
+    install(TARGETS ${name} ${name}-static EXPORT rowtap-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    rowtap_install_pkg_config(${name} "${description}" "${packages}")
+    list(JOIN packages " " packages)
+    set_property(GLOBAL APPEND_STRING PROPERTY ROWTAP_FIND_PACKAGES
+        "    pkg_check_modules(${prefix} QUIET IMPORTED_TARGET ${packages})\n")
+endfunction()
+
+# Call it after the last library is added.
+function(rowtap_install_package)
+    foreach(driver postgres mysql)
+        if(NOT TARGET rowtap-${driver})
+            list(APPEND unbuilt PATTERN ${driver}.h EXCLUDE)
+        endif()
+    endforeach()
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rowtap TYPE INCLUDE ${unbuilt})
+    install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+
+    set(folder ${CMAKE_INSTALL_LIBDIR}/cmake/rowtap)
+    get_property(find_packages GLOBAL PROPERTY ROWTAP_FIND_PACKAGES)
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/rowtap-config.cmake.in package/rowtap-config.cmake @ONLY)
+    write_basic_package_version_file(package/rowtap-config-version.cmake COMPATIBILITY SameMajorVersion)
+    install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/package/ DESTINATION ${folder})
+    install(EXPORT rowtap-targets NAMESPACE rowtap:: DESTINATION ${folder})
+endfunction()

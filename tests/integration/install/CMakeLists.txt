@@ -1,0 +1,21 @@
+# A host's project. It takes rowtap from CHECKOUT through FetchContent if that is set, or else from an installation.
+cmake_minimum_required(VERSION 3.22)
+project(host C)
+
+if(CHECKOUT)
+    include(FetchContent)
+    FetchContent_Declare(rowtap SOURCE_DIR ${CHECKOUT})
+    FetchContent_MakeAvailable(rowtap)
+else()
+    find_package(rowtap 0.1 REQUIRED COMPONENTS ${DRIVERS})
+endif()
+
+foreach(suffix "" -static)
+    add_executable(host${suffix} host.c)
+    foreach(driver ${DRIVERS})
+        string(TOUPPER WITH_${driver} definition)
+        target_compile_definitions(host${suffix} PRIVATE ${definition})
+        target_link_libraries(host${suffix} PRIVATE rowtap::${driver}${suffix})
+    endforeach()
+    target_link_libraries(host${suffix} PRIVATE rowtap::rowtap${suffix})
+endforeach()
