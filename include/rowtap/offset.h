@@ -31,12 +31,15 @@ typedef struct rowtap_offset_head {
     /* Streamed transactions that no read has yet been shown to see. */
     const uint32_t *pending_xids;
     size_t pending_count;
+    uint32_t generation;   /* rises when a capture starts over after losing its history */
+    const char *selection; /* the column lists and row filters in force; may be NULL */
 } rowtap_offset_head;
 
 typedef enum rowtap_phase {
     ROWTAP_PHASE_COPYING = 0,   /* the host holds exactly the rows of the finished ranges */
     ROWTAP_PHASE_PARTIAL = 1,   /* the host holds rows that no range describes: the copy starts over, with a truncate */
     ROWTAP_PHASE_STREAMING = 2, /* the snapshot is done, so there are no ranges */
+    ROWTAP_PHASE_SET_ASIDE = 3, /* not captured until it is copied again; no ranges, and perhaps no columns */
 } rowtap_phase;
 
 /* A range whose rows were delivered. */
@@ -71,9 +74,9 @@ ROWTAP_API const rowtap_offset_table *rowtap_offset_get_table(const rowtap_offse
 ROWTAP_API const rowtap_finished_range *rowtap_offset_get_range(const rowtap_offset *offset, size_t table,
                                                                 size_t range);
 
-/* Sets *order negative, zero or positive as `a` is earlier in the log than `b`, at the same place, or later. Fails with
- * ROWTAP_BAD_OFFSET if they come from different sources. Offsets at one place may still differ in their ranges; equal
- * offsets have equal blobs. */
+/* Sets *order negative, zero or positive as `a` is earlier than `b`, at the same place, or later: by generation, and
+ * then in the log. Fails with ROWTAP_BAD_OFFSET if they come from different drivers, or within a generation from
+ * different sources. Offsets at one place may still differ in their ranges; equal offsets have equal blobs. */
 ROWTAP_API rowtap_status rowtap_offset_compare(const rowtap_offset *a, const rowtap_offset *b, int *order,
                                                rowtap_error **error);
 

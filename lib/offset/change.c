@@ -180,7 +180,8 @@ static void encode_steps(buffer *out, const table_list *base, const table_list *
 static bool same_source(const rowtap_offset_head *a, const rowtap_offset_head *b)
 {
     return text_equal(a->driver, b->driver) && text_equal(a->identity, b->identity) &&
-           text_equal(a->key_order, b->key_order);
+           text_equal(a->key_order, b->key_order) && text_equal(a->selection, b->selection) &&
+           a->generation == b->generation;
 }
 
 rowtap_status offset_encode_change(buffer *out, const rowtap_offset *base, const rowtap_offset *next,
@@ -235,6 +236,8 @@ static rowtap_status decode_head(cursor *sections, const rowtap_offset *base, ro
         head.driver = base->head.driver;
         head.identity = base->head.identity;
         head.key_order = base->head.key_order;
+        head.selection = base->head.selection;
+        head.generation = base->head.generation;
     } else {
         TRY(source_decode(&sections[SECTION_SOURCE], &head));
     }

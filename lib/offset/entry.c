@@ -11,7 +11,7 @@
 rowtap_status entry_new(const rowtap_schema *schema, rowtap_phase phase, table_entry **out, rowtap_error **error)
 {
     *out = NULL;
-    if (!schema || (unsigned)phase > ROWTAP_PHASE_STREAMING)
+    if (!schema || (unsigned)phase > ROWTAP_PHASE_SET_ASIDE)
         return FAIL(error, ROWTAP_BAD_USAGE, "a table of an offset needs a schema and a phase");
     table_entry *entry = memory_new(1, sizeof *entry);
     if (!entry)
@@ -85,8 +85,8 @@ static rowtap_status check_watermark(const rowtap_watermark *given, const char *
 static rowtap_status check_range(const table_entry *entry, const rowtap_finished_range *range, rowtap_error **error)
 {
     const char *name = entry->table.schema->table.name;
-    if (entry->table.phase == ROWTAP_PHASE_STREAMING)
-        return FAIL(error, ROWTAP_BAD_USAGE, "%s is streaming, so it can have no ranges", name);
+    if (entry->table.phase == ROWTAP_PHASE_STREAMING || entry->table.phase == ROWTAP_PHASE_SET_ASIDE)
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s is streaming or set aside, so it can have no ranges", name);
     if (entry->table.range_count == ENTRY_MAX_RANGES)
         return FAIL(error, ROWTAP_BAD_USAGE, "%s has more than %d ranges\nMerge the ranges that touch.", name,
                     ENTRY_MAX_RANGES);

@@ -43,8 +43,8 @@ rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **
     *out = NULL;
     rowtap_offset_head own;
     TRY(read_head(head, &own, error));
-    const char **texts[] = {&own.driver,        &own.identity,       &own.key_order,
-                            &own.position.text, &own.position.state, &own.transaction};
+    const char **texts[] = {&own.driver,         &own.identity,    &own.key_order, &own.position.text,
+                            &own.position.state, &own.transaction, &own.selection};
     size_t xids_size = own.pending_count * sizeof *own.pending_xids;
     size_t size = sizeof(rowtap_offset) + xids_size;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -166,6 +166,8 @@ const rowtap_finished_range *rowtap_offset_get_range(const rowtap_offset *offset
 
 static int compare_heads(const rowtap_offset_head *a, const rowtap_offset_head *b)
 {
+    if (a->generation != b->generation)
+        return a->generation < b->generation ? -1 : 1;
     int order = rowtap_point_compare(a->position.point, b->position.point);
     if (order)
         return order;
@@ -177,7 +179,8 @@ static int compare_heads(const rowtap_offset_head *a, const rowtap_offset_head *
 rowtap_status rowtap_offset_compare(const rowtap_offset *a, const rowtap_offset *b, int *order, rowtap_error **error)
 {
     *order = 0;
-    if (!text_equal(a->head.driver, b->head.driver) || !text_equal(a->head.identity, b->head.identity))
+    if (!text_equal(a->head.driver, b->head.driver) ||
+        (a->head.generation == b->head.generation && !text_equal(a->head.identity, b->head.identity)))
         return FAIL(error, ROWTAP_BAD_OFFSET,
                     "the offsets come from different sources: %s %s, and %s %s\n"
                     "Keep each capture's offset apart from the others'.",

@@ -58,6 +58,8 @@ void source_encode(buffer *out, const rowtap_offset_head *head)
     text_encode(out, head->driver);
     text_encode(out, head->identity);
     text_encode(out, head->key_order);
+    optional_text_encode(out, head->selection);
+    buffer_append_le(out, head->generation, sizeof head->generation);
 }
 
 rowtap_status source_decode(cursor *in, rowtap_offset_head *head)
@@ -65,6 +67,8 @@ rowtap_status source_decode(cursor *in, rowtap_offset_head *head)
     head->driver = cursor_text(in);
     head->identity = cursor_text(in);
     head->key_order = cursor_text(in);
+    head->selection = optional_text_decode(in);
+    head->generation = (uint32_t)cursor_le(in, sizeof head->generation);
     return decoded_whole(in);
 }
 

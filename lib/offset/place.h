@@ -14,7 +14,7 @@ enum {
 /* Fails with ROWTAP_BAD_USAGE if the list is missing or too long. */
 rowtap_status xids_check(const uint32_t *xids, size_t count, rowtap_error **error);
 
-/* The driver, identity and key order, as a whole section. Decoded text borrows from the cursor's bytes. */
+/* The part of the head that seldom changes, as a whole section. Decoded text borrows from the cursor's bytes. */
 void source_encode(buffer *out, const rowtap_offset_head *head);
 rowtap_status source_decode(cursor *in, rowtap_offset_head *head);
 

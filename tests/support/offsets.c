@@ -152,7 +152,8 @@ static void add_random_ranges(uint64_t *seed, rowtap_offset *offset, size_t tabl
 /* Appends a table if `table` is the count. */
 static void put_random_table(uint64_t *seed, rowtap_offset *offset, size_t table, const rowtap_schema *schema)
 {
-    rowtap_phase phase = (rowtap_phase)random_below(seed, 3);
+    rowtap_phase phase =
+        coin(seed) ? ROWTAP_PHASE_COPYING : (rowtap_phase)random_below(seed, ROWTAP_PHASE_SET_ASIDE + 1);
     if (table == offset_table_count(offset))
         assert_ok(rowtap_offset_add_table(offset, schema, phase, &test_error));
     else
@@ -173,6 +174,8 @@ static rowtap_offset_head random_head(uint64_t *seed)
     static const uint32_t pending[] = {1, 0x80000000, 3};
     rowtap_offset_head head = sample_head(0);
     head.key_order = random_below(seed, 8) ? "default" : "binary";
+    head.selection = random_below(seed, 8) ? "shop.t1(c0)" : NULL;
+    head.generation = random_below(seed, 8) ? 3 : UINT32_MAX;
     head.position.point = random_point(seed);
     head.position.state = coin(seed) ? "0-1-77,1-2-9" : NULL;
     head.pending_xids = pending;
@@ -267,7 +270,8 @@ static bool tables_equal(const rowtap_offset *a, const rowtap_offset *b, size_t 
 static bool heads_equal(const rowtap_offset_head *a, const rowtap_offset_head *b)
 {
     return text_equal(a->driver, b->driver) && text_equal(a->identity, b->identity) &&
-           text_equal(a->key_order, b->key_order) && !rowtap_point_compare(a->position.point, b->position.point) &&
+           text_equal(a->key_order, b->key_order) && text_equal(a->selection, b->selection) &&
+           a->generation == b->generation && !rowtap_point_compare(a->position.point, b->position.point) &&
            text_equal(a->position.text, b->position.text) && text_equal(a->position.state, b->position.state) &&
            text_equal(a->transaction, b->transaction) && a->ordinal == b->ordinal && a->begun == b->begun &&
            xids_equal(a->pending_xids, a->pending_count, b->pending_xids, b->pending_count);

@@ -225,7 +225,7 @@ START_TEST(offsets_are_ordered_by_point_and_then_inside_the_transaction)
 }
 END_TEST
 
-START_TEST(offsets_of_different_sources_have_no_order)
+START_TEST(offsets_of_different_sources_are_ordered_only_by_generation)
 {
     rowtap_offset_head head = sample_head(1);
     head.identity = "source-2";
@@ -233,6 +233,13 @@ START_TEST(offsets_of_different_sources_have_no_order)
     rowtap_offset *other = sample_offset(1, 0);
     int order = 0;
     assert_fails(rowtap_offset_compare(offset, other, &order, &test_error), ROWTAP_BAD_OFFSET, "source-2");
+    rowtap_offset_free(other);
+
+    head = sample_head(0);
+    head.generation = 1;
+    assert_ok(rowtap_offset_new(&head, &other, &test_error));
+    assert_ok(rowtap_offset_compare(offset, other, &order, &test_error));
+    ck_assert_int_lt(order, 0);
     rowtap_offset_free(other);
 }
 END_TEST
@@ -276,7 +283,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, changing_a_derived_offset_leaves_its_base_alone);
     tcase_add_test(tests, the_next_offset_is_cheap_among_5000_tables);
     tcase_add_test(tests, offsets_are_ordered_by_point_and_then_inside_the_transaction);
-    tcase_add_test(tests, offsets_of_different_sources_have_no_order);
+    tcase_add_test(tests, offsets_of_different_sources_are_ordered_only_by_generation);
     tcase_add_test(tests, threads_that_serialize_at_once_get_one_blob);
 }
 

@@ -16,7 +16,7 @@
            "v\0" "n\0" "\x08" "\x01" "\xac\x02" "\xfe\xff\xff\xff\x0f" \
     "\x01" "\x00" "\x00" "\x00" "\x00"                            /* one key part */
 #define RANGE_BYTES "\x00" "\x02" "\x00" "\xfe\xff\xff\xff\xff\xff\xff\xff" /* open, to just after -2 */
-#define SOURCE_SECTION "\x02\x0e" "pg\0" "db\0" "default\0"
+#define SOURCE_SECTION "\x02\x17" "pg\0" "db\0" "default\0" "\x01" "v>1\0" "\x04\0\0\0"
 #define LATER_SECTIONS \
     "\x04\x24" "\x01\0\0\0" "\x02\0\0\0" "\x03\x04\0\0\0\0\0\0" "2:3\0" "\x01" "g\0" /* bop: the position */ \
                "\x01" "tx\0" "\x80\x80\x01" "\x01" "\x01" "\x09\0\0\0" \
@@ -25,7 +25,7 @@
                "\0\0\0\0" "\0\0\0\0" "\x05\0\0\0\0\0\0\0" "\0\0\0\0" "\0\0\0\0" "\x06\0\0\0\0\0\0\0" \
                "\x08\0\0\0" "\x01" "\x07\0\0\0"
 #define VERSION_1 "RTOF" "\x01\0" "\x01\0"
-#define OFFSET_BYTES VERSION_1 SOURCE_SECTION LATER_SECTIONS "\x01\x0a\x96\x4e"
+#define OFFSET_BYTES VERSION_1 SOURCE_SECTION LATER_SECTIONS "\x0c\x60\xe6\xbf"
 #define CHUNK_BYTES \
     "RTCK" "\x01\0" "\x01\0" "\x02\x0b" "db\0" "default\0" "\x04\x25" SCHEMA_BYTES "\x06\x0b" RANGE_BYTES "\x52\xfc\xb1\x52"
 /* clang-format on */
@@ -48,8 +48,17 @@ static rowtap_status build_schema(rowtap_schema **out)
 
 static rowtap_status build_offset(const rowtap_schema *schema, rowtap_offset **out)
 {
-    rowtap_offset_head head = {sizeof head, "pg",  "db", "default",       {{1, 2, 0x403}, "2:3", "g"},
-                               "tx",        16384, true, (uint32_t[]){9}, 1};
+    rowtap_offset_head head = {.size = sizeof head,
+                               .driver = "pg",
+                               .identity = "db",
+                               .selection = "v>1",
+                               .generation = 4,
+                               .position = {{1, 2, 0x403}, "2:3", "g"},
+                               .transaction = "tx",
+                               .ordinal = 16384,
+                               .begun = true,
+                               .pending_xids = (uint32_t[]){9},
+                               .pending_count = 1};
     rowtap_watermark watermark = {sizeof watermark, {0, 0, 5}, {0, 0, 6}, true, 8, (uint32_t[]){7}, 1};
     rowtap_finished_range range = {sizeof range, documented_range, &watermark};
     TRY(rowtap_offset_new(&head, out, &test_error));
@@ -195,7 +204,11 @@ START_TEST(missing_repeated_or_padded_sections_are_damage)
         LITERAL(VERSION_1 LATER_SECTIONS),
         LITERAL(VERSION_1 LATER_SECTIONS SOURCE_SECTION),
         LITERAL(VERSION_1 SOURCE_SECTION SOURCE_SECTION LATER_SECTIONS),
-        LITERAL(VERSION_1 "\x02\x04\0\0\0!" LATER_SECTIONS),
+        LITERAL(VERSION_1 "\x02\x09"
+                          "\0\0\0"
+                          "\0"
+                          "\0\0\0\0"
+                          "!" LATER_SECTIONS),
         LITERAL("RTOF\0\0\0\0" SOURCE_SECTION LATER_SECTIONS),
     };
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
