@@ -1,0 +1,36 @@
+/* A host that applies events strictly, and holds them and their offsets against the model's log. It is plain data, so
+ * it forks with the server. */
+#ifndef ROWTAP_TESTS_SIMULATION_ORACLE_H
+#define ROWTAP_TESTS_SIMULATION_ORACLE_H
+
+#include "simulation/report.h"
+#include "simulation/shape.h"
+
+typedef struct copied_table {
+    bool introduced;
+    bool done;
+    uint8_t columns;
+    uint32_t covered;          /* the slots in the last offset's ranges */
+    model_row rows[2 * SLOTS]; /* by slot; without a key, in any order */
+} copied_table;
+
+typedef struct oracle {
+    const model_server *server;
+    report *findings;
+    copied_table tables[MAX_TABLES];
+    bool in_transaction;
+    bool transaction_is_empty;
+    uint64_t last_event; /* places in the log, as one number that rises */
+    uint64_t last_offset;
+    size_t messages;
+} oracle;
+
+void oracle_take(oracle *host, const rowtap_batch *batch);
+
+/* Checks that the copy of the first `table_count` tables is complete, once nothing more can come. */
+void oracle_rest(oracle *host, int table_count);
+
+/* The table as the log describes it at an offset whose schema has this version. */
+model_table table_as_of(const model_server *server, int table, const rowtap_offset_head *head, unsigned version);
+
+#endif

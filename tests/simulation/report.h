@@ -1,0 +1,55 @@
+/* What runs have found: the first fault, and how often each situation worth testing came up. */
+#ifndef ROWTAP_TESTS_SIMULATION_REPORT_H
+#define ROWTAP_TESTS_SIMULATION_REPORT_H
+
+#include "base/buffer.h"
+
+#define SITUATIONS(X)                                                                                                  \
+    X(restart)                                                                                                         \
+    X(restart_inside_transaction)                                                                                      \
+    X(restart_with_pending_xids)                                                                                       \
+    X(restart_with_kept_watermark)                                                                                     \
+    X(restart_inside_keyless_table)                                                                                    \
+    X(table_joined_later)                                                                                              \
+    X(commit_streamed_before_visible)                                                                                  \
+    X(commit_visible_out_of_order)                                                                                     \
+    X(xids_wrapped_in_snapshot)                                                                                        \
+    X(read_missed_dropped_commit)                                                                                      \
+    X(read_unsure_of_change)                                                                                           \
+    X(read_waited_for_log)                                                                                             \
+    X(read_under_other_definition)                                                                                     \
+    X(read_cancelled_by_log)                                                                                           \
+    X(chunk_cut_early)                                                                                                 \
+    X(chunk_from_tail)                                                                                                 \
+    X(change_folded)                                                                                                   \
+    X(fold_outgrew_cap)                                                                                                \
+    X(claim_refused_for_lag)                                                                                           \
+    X(pending_xids_trimmed)                                                                                            \
+    X(keyless_piece_delivered)                                                                                         \
+    X(keyless_read_reopened)                                                                                           \
+    X(move_delivered_whole)                                                                                            \
+    X(move_delivered_as_delete)                                                                                        \
+    X(move_delivered_as_insert)                                                                                        \
+    X(case_changed)                                                                                                    \
+    X(unchanged_value_delivered)                                                                                       \
+    X(key_reopened)                                                                                                    \
+    X(keyed_table_started_over)                                                                                        \
+    X(truncate_in_snapshot)                                                                                            \
+    X(column_added_in_snapshot)                                                                                        \
+    X(column_dropped_in_snapshot)                                                                                      \
+    X(comparator_overruled)
+
+#define SITUATION_COUNTER(name) unsigned long name;
+
+typedef struct report {
+    char fault[400]; /* empty while there is none */
+    buffer *trace;   /* unless NULL, gets a word or two for each event, and a bar after each batch */
+    struct {
+        SITUATIONS(SITUATION_COUNTER)
+    } count;
+} report;
+
+/* Notes a fault unless `holds`, and returns that. */
+bool require(report *findings, bool holds, const char *format, ...) ROWTAP_PRINTF(3);
+
+#endif

@@ -1,0 +1,108 @@
+/* The merge between the model and the oracle. This stands in for the runtime and a driver, in steps as small as their
+ * threads can be interleaved in. The first failure of the merge is a fault, and later steps then do nothing. */
+#ifndef ROWTAP_TESTS_SIMULATION_WORLD_H
+#define ROWTAP_TESTS_SIMULATION_WORLD_H
+
+#include "merge/merge.h"
+#include "simulation/oracle.h"
+
+enum {
+    MAX_WORKERS = 3
+};
+
+/* Ways for the driver to break its contract, which show that the oracle notices. */
+typedef enum sabotage {
+    SABOTAGE_NONE,
+    SABOTAGE_CLAIM_TO_SEE_ALL,
+    SABOTAGE_FORGET_PENDING_XIDS,
+    SABOTAGE_WRONG_ORDER,
+} sabotage;
+
+typedef struct world_rules {
+    bool exact;    /* watermarks are xid snapshots */
+    bool has_xids; /* which needs this; without it, DDL stands between transactions */
+    bool locates;  /* the server places text keys; else the comparator must know their order */
+    sabotage sabotaged;
+    merge_settings limits;
+} world_rules;
+
+typedef enum worker_step {
+    WORKER_IDLE,
+    WORKER_CLAIMED,
+    WORKER_STARTED,
+    WORKER_OPENED,
+    WORKER_READING,
+    WORKER_OFFERED,
+} worker_step;
+
+typedef struct worker {
+    worker_step step;
+    merge_read *read;
+    model_table table; /* as its snapshot shows it */
+    model_snapshot snapshot;
+    uint32_t unread; /* slots with a row that is still to be offered */
+    uint32_t chunk;
+} worker;
+
+typedef struct world world;
+
+struct world {
+    /* What a kill leaves. */
+    model_server server;
+    oracle host;
+    buffer blob;
+    int captured_count;
+    world_rules rules;
+    void (*after_batch)(world *state);
+    /* What it destroys. */
+    merge *merging;
+    rowtap_comparator *comparator;
+    stage staged;
+    worker workers[MAX_WORKERS];
+    size_t point; /* of the log reader */
+    size_t passed;
+    bool begun;
+    uint8_t versions[MAX_TABLES]; /* of the definitions that the reader has given out */
+    model_snapshot probe;
+};
+
+/* Limits that no directed test reaches by accident. */
+world_rules world_default_rules(bool exact);
+
+void world_init(world *state, world_rules rules, uint32_t first_xid, report *findings);
+
+/* Makes *copy what a kill would leave of `state`. */
+void world_fork(const world *state, world *copy);
+void world_free(world *state);
+
+/* Starts a capture of the first `table_count` tables, after killing any that runs, from the last blob if there is one.
+ */
+void world_open(world *state, int table_count);
+
+/* The last offset that the host got, which the caller frees. */
+rowtap_offset *world_offset(const world *state);
+
+/* Notes a failure of the merge, whose detail is in test_error, and returns whether all is well. */
+bool world_check(world *state, rowtap_status status);
+
+/* Stages up to `record_count` records, and gives them to the merge. */
+void world_read_log(world *state, size_t record_count);
+void world_flush(world *state);
+
+/* A worker's steps. Each returns whether the worker moved on to the next. */
+bool world_claim(world *state, worker *reader);
+bool world_start(world *state, worker *reader, int from_line, int to_line, bool capital);
+bool world_open_read(world *state, worker *reader, size_t low_slack);
+void world_see(world *state, worker *reader);
+void world_offer(world *state, worker *reader, int max_rows);
+void world_cancel(world *state, worker *reader);
+
+/* Frees a read that is over, or lets its worker go on with the next piece. */
+void world_collect(world *state, worker *reader);
+
+rowtap_watermark world_watermark(const world *state, model_snapshot *snapshot);
+
+/* Whether all is visible, read and delivered. */
+bool world_is_at_rest(const world *state);
+
+#endif
