@@ -18,6 +18,9 @@ function(rowtap_add_tests folder label)
 endfunction()
 
 rowtap_add_tests(unit unit)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(test_json PRIVATE PkgConfig::JANSSON)
+target_link_libraries(test_text PRIVATE PkgConfig::JANSSON)
 target_link_options(test_store_faults PRIVATE
     LINKER:--wrap=write,--wrap=fdatasync,--wrap=fsync,--wrap=renameat,--wrap=unlinkat)
 if(ROWTAP_MYSQL)
