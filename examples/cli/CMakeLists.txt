@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(rowtap-command ${sources})
+target_link_libraries(rowtap-command PRIVATE rowtap Threads::Threads)
+rowtap_link_drivers(rowtap-command)
+set_target_properties(rowtap-command PROPERTIES OUTPUT_NAME rowtap)
+rowtap_install_program(rowtap-command)

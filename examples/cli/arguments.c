@@ -1,0 +1,105 @@
+/* Splitting the command line. A word is only ever quoted in an error after its password has been masked. */
+#include "arguments.h"
+
+#include "secret.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *letter;
+    const char *usage;
+    bool repeats;
+} forms[ARGUMENT_KINDS] = {
+    [ARGUMENT_SOURCE] = {NULL, NULL, "SOURCE", false},
+    [ARGUMENT_TABLE] = {"--table", "-t", "-t PATTERN", true},
+    [ARGUMENT_OPTION] = {"--option", "-o", "-o KEY=VALUE", true},
+    [ARGUMENT_STATE] = {"--state", NULL, "--state DIR", false},
+    [ARGUMENT_TO] = {"--to", NULL, "--to FILE", false},
+    [ARGUMENT_FORMAT] = {"--format", NULL, "--format FORMAT", false},
+    [ARGUMENT_UNTIL] = {"--until", NULL, "--until CONDITION", false},
+};
+
+#define SEE_HELP "\nSee `rowtap --help`."
+
+/* Sets *value to the value within the word, or to NULL if it is the next word. ARGUMENT_KINDS means unknown. */
+static argument classify(char *word, char **value)
+{
+    *value = word;
+    if (word[0] != '-')
+        return ARGUMENT_SOURCE;
+    size_t length = word[1] == '-' ? strcspn(word, "=") : strnlen(word, 2);
+    *value = word[length] ? word + length + (word[1] == '-') : NULL;
+    for (argument kind = 0; kind < ARGUMENT_KINDS; kind++) {
+        const char *form = word[1] == '-' ? forms[kind].name : forms[kind].letter;
+        if (form && strlen(form) == length && strncmp(form, word, length) == 0)
+            return kind;
+    }
+    return ARGUMENT_KINDS;
+}
+
+static rowtap_status add(arguments *given, argument kind, char *value, rowtap_error **error)
+{
+    if (!value || !*value)
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s lacks its value" SEE_HELP, forms[kind].usage);
+    char *copy = strdup(value);
+    if (!copy)
+        return FAIL_NO_MEMORY(error);
+    bool repeated = !forms[kind].repeats && arguments_get(given, kind);
+    given->list[given->count++] = (given_argument){kind, copy};
+    secret_mask_argument(value);
+    if (repeated && kind == ARGUMENT_SOURCE)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "\"%s\" is one argument too many\nGive one SOURCE, put -t before each pattern, and quote a pattern "
+                    "that holds a *.",
+                    value);
+    return repeated ? FAIL(error, ROWTAP_BAD_USAGE, "%s is given twice\nGive it once.", forms[kind].name) : ROWTAP_OK;
+}
+
+static rowtap_status refuse_unknown(const char *word, rowtap_error **error)
+{
+    int length = word[1] == '-' ? (int)strcspn(word, "=") : 2;
+    return FAIL(error, ROWTAP_BAD_USAGE, "unknown flag %.*s" SEE_HELP, length, word);
+}
+
+rowtap_status arguments_parse(char **words, unsigned allowed, unsigned required, arguments *out, rowtap_error **error)
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    *out = (arguments){.list = calloc(count + 1, sizeof *out->list)};
+    if (!out->list)
+        return FAIL_NO_MEMORY(error);
+
+    for (size_t i = 0; i < count; i++) {
+        char *value = NULL;
+        argument kind = classify(words[i], &value);
+        if (kind == ARGUMENT_KINDS)
+            return refuse_unknown(words[i], error);
+        if (!(allowed & 1U << kind))
+            return FAIL(error, ROWTAP_BAD_USAGE, "this command takes no %s" SEE_HELP, forms[kind].usage);
+        TRY(add(out, kind, value ? value : words[++i], error));
+    }
+    for (argument kind = 0; kind < ARGUMENT_KINDS; kind++) {
+        if (required & 1U << kind && !arguments_get(out, kind))
+            return FAIL(error, ROWTAP_BAD_USAGE, "this command needs %s" SEE_HELP, forms[kind].usage);
+    }
+    return ROWTAP_OK;
+}
+
+void arguments_free(arguments *given)
+{
+    for (size_t i = 0; i < given->count; i++)
+        free(given->list[i].value);
+    free(given->list);
+}
+
+const char *arguments_get(const arguments *given, argument kind)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        if (given->list[i].kind == kind)
+            return given->list[i].value;
+    }
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* The subcommands. `config` is NULL for those that take no SOURCE. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "arguments.h"
+
+#include <rowtap/config.h>
+
+typedef rowtap_status command_function(const arguments *given, rowtap_config *config, rowtap_error **error);
+
+command_function command_check;
+command_function command_plan;
+command_function command_capture;
+command_function command_offset_show;
+command_function command_drop;
+command_function command_options;
+
+#endif

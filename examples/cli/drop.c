@@ -1,0 +1,42 @@
+/* The drop subcommand. It holds the state's lock throughout, so it never pulls a slot from under a running capture,
+ * and it deletes no file. */
+#include "commands.h"
+#include "console.h"
+
+#include <rowtap/rowtap.h>
+
+/* Opening a store would make a directory whose name was only mistyped; loading it first refuses that. */
+static rowtap_status open_existing(const char *directory, rowtap_store **store, rowtap_error **error)
+{
+    rowtap_offset *offset = NULL;
+    TRY(rowtap_store_load(directory, &offset, error));
+    rowtap_offset_free(offset);
+    return rowtap_store_open(directory, store, error);
+}
+
+static rowtap_status release(const rowtap_config *config, const rowtap_offset *offset, rowtap_error **error)
+{
+    if (!offset && !rowtap_config_get(config, "name"))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "no stored offset says which capture to drop\nGive its --state DIR, or name its slot with -o "
+                    "name=NAME.");
+    rowtap_source *source = NULL;
+    TRY(rowtap_source_open(config, &source, error));
+    rowtap_status status = rowtap_source_drop(source, offset, error);
+    rowtap_source_close(source);
+    return status;
+}
+
+rowtap_status command_drop(const arguments *given, rowtap_config *config, rowtap_error **error)
+{
+    const char *directory = arguments_get(given, ARGUMENT_STATE);
+    rowtap_store *store = NULL;
+    if (directory)
+        TRY(open_existing(directory, &store, error));
+    rowtap_status status = release(config, store ? rowtap_store_offset(store) : NULL, error);
+    if (status == ROWTAP_OK && directory)
+        console_print(ROWTAP_SEVERITY_INFO, "the server keeps nothing more for this capture; %s can be deleted",
+                      directory);
+    rowtap_store_close(store);
+    return status;
+}

@@ -1,0 +1,61 @@
+/* The subcommands that only look: check, plan and offset show. */
+#include "commands.h"
+#include "console.h"
+#include "stream.h"
+
+#include <rowtap/rowtap.h>
+
+#include <stdio.h>
+
+static void count_finding(void *context, rowtap_severity severity, const rowtap_error *finding)
+{
+    *(size_t *)context += severity == ROWTAP_SEVERITY_WARNING;
+    console_report(NULL, severity, finding);
+}
+
+rowtap_status command_check(const arguments *given, rowtap_config *config, rowtap_error **error)
+{
+    (void)given;
+    rowtap_source *source = NULL;
+    TRY(rowtap_source_open(config, &source, error));
+    size_t warnings = 0;
+    rowtap_status status = rowtap_source_check(source, count_finding, &warnings, error);
+    rowtap_source_close(source);
+    if (status == ROWTAP_OK && warnings > 0)
+        printf("Ready to capture, with %zu warning%s.\n", warnings, warnings == 1 ? "" : "s");
+    else if (status == ROWTAP_OK)
+        printf("Ready to capture.\n");
+    return status;
+}
+
+rowtap_status command_plan(const arguments *given, rowtap_config *config, rowtap_error **error)
+{
+    (void)given;
+    stream out = stream_standard(error);
+    rowtap_source *source = NULL;
+    rowtap_status status = rowtap_source_open(config, &source, error);
+    while (status == ROWTAP_OK) {
+        rowtap_chunk *chunk = NULL;
+        status = rowtap_source_plan_next(source, &chunk, error);
+        if (status == ROWTAP_OK)
+            status = rowtap_json_write_chunk(chunk, stream_sink, &out, error);
+        rowtap_chunk_free(chunk);
+    }
+    rowtap_source_close(source);
+    return status == ROWTAP_END ? ROWTAP_OK : status;
+}
+
+rowtap_status command_offset_show(const arguments *given, rowtap_config *config, rowtap_error **error)
+{
+    (void)config;
+    const char *directory = arguments_get(given, ARGUMENT_STATE);
+    rowtap_offset *offset = NULL;
+    TRY(rowtap_store_load(directory, &offset, error));
+    if (!offset)
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s holds no offset\nGive the --state of a capture that has started.",
+                    directory);
+    stream out = stream_standard(error);
+    rowtap_status status = rowtap_json_write_offset(offset, stream_sink, &out, error);
+    rowtap_offset_free(offset);
+    return status;
+}

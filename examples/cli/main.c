@@ -1,0 +1,152 @@
+/* The rowtap command: a complete host, built on the public API alone. docs/command.md is its manual. */
+#include "commands.h"
+#include "console.h"
+#include "secret.h"
+#include "settings.h"
+#include "stream.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char help[] = "Copies database tables, then follows their changes.\n"
+                           "\n"
+                           "Usage:\n"
+                           "  rowtap check   SOURCE -t PATTERN...   say what is wrong, and how to fix it\n"
+                           "  rowtap plan    SOURCE -t PATTERN...   list the chunks, one JSON line each\n"
+                           "  rowtap capture SOURCE -t PATTERN...   write rows and changes as JSON lines\n"
+                           "  rowtap offset  show --state DIR       print the stored offset as JSON\n"
+                           "  rowtap drop    SOURCE --state DIR     release a capture's slot and publication\n"
+                           "  rowtap options                        list the options that -o sets\n"
+                           "\n"
+                           "  SOURCE                  postgresql://user@host:port/db\n"
+                           "                          or mysql://user@host:port/db (MariaDB too)\n"
+                           "  -t, --table PATTERN     schema.table or database.table; * is a wildcard\n"
+                           "  -o, --option KEY=VALUE  set an option\n"
+                           "  -h, --help, --version\n"
+                           "\n"
+                           "For capture:\n"
+                           "  --state DIR             keep the offset here, and resume from it\n"
+                           "  --to FILE               write here; with --state, each event exactly once\n"
+                           "  --format json\n"
+                           "  --until CONDITION       snapshot-done, caught-up, message=TEXT or position=POS\n"
+                           "\n"
+                           "Example:\n"
+                           "  rowtap capture postgresql:///shop -t 'public.*' --to shop.jsonl --state state\n"
+                           "\n"
+                           "Exit status: 0 done; 2 wrong usage, option or server set-up; 3 the stored\n"
+                           "offset is unusable; 1 anything else.\n";
+
+typedef struct command {
+    const char *name;
+    const char *second_word;
+    command_function *run;
+    unsigned required;
+    unsigned optional;
+} command;
+
+static const command commands[] = {
+    {"check", NULL, command_check, WITH(SOURCE) | WITH(TABLE), WITH(OPTION)},
+    {"plan", NULL, command_plan, WITH(SOURCE) | WITH(TABLE), WITH(OPTION)},
+    {"capture", NULL, command_capture, WITH(SOURCE) | WITH(TABLE),
+     WITH(OPTION) | WITH(STATE) | WITH(TO) | WITH(FORMAT) | WITH(UNTIL)},
+    {"offset", "show", command_offset_show, WITH(STATE), 0},
+    {"drop", NULL, command_drop, WITH(SOURCE), WITH(OPTION) | WITH(STATE)},
+    {"options", NULL, command_options, 0, WITH(FORMAT)},
+};
+
+static bool is_word(const char *word, const char *wanted)
+{
+    return word && strcmp(word, wanted) == 0;
+}
+
+static bool has_word(char **words, const char *wanted)
+{
+    while (*words && !is_word(*words, wanted))
+        words++;
+    return *words != NULL;
+}
+
+static rowtap_status run_command(const command *chosen, char **words, rowtap_error **error)
+{
+    arguments given;
+    rowtap_config *config = NULL;
+    rowtap_status status = arguments_parse(words, chosen->required | chosen->optional, chosen->required, &given, error);
+    if (status == ROWTAP_OK && chosen->required & WITH(SOURCE))
+        status = settings_load(&given, &config, error);
+    if (status == ROWTAP_OK)
+        status = chosen->run(&given, config, error);
+    rowtap_config_free(config);
+    arguments_free(&given);
+    return status;
+}
+
+static rowtap_status dispatch(char **words, rowtap_error **error)
+{
+    if (has_word(words, "--help") || has_word(words, "-h") || is_word(words[0], "help")) {
+        printf("%s", help);
+        return ROWTAP_OK;
+    }
+    if (is_word(words[0], "--version")) {
+        printf("rowtap %s\n", rowtap_version());
+        return ROWTAP_OK;
+    }
+    for (const command *each = commands; each < commands + COUNT_OF(commands); each++) {
+        if (is_word(words[0], each->name) && (!each->second_word || is_word(words[1], each->second_word)))
+            return run_command(each, words + (each->second_word ? 2 : 1), error);
+    }
+    secret_mask_argument(words[0]);
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "\"%s\" is not a command\nUse check, plan, capture, offset show, drop or options. See `rowtap --help`.",
+                words[0]);
+}
+
+static int exit_status(rowtap_status status)
+{
+    switch (status) {
+    case ROWTAP_OK:
+        return 0;
+    case ROWTAP_BAD_USAGE:
+    case ROWTAP_BAD_SETUP:
+        return 2;
+    case ROWTAP_BAD_OFFSET:
+    case ROWTAP_HISTORY_LOST:
+        return 3;
+    default:
+        return 1;
+    }
+}
+
+/* If a standard descriptor were left closed, the next file opened would take its number and receive its output. */
+static void occupy_standard_descriptors(void)
+{
+    int descriptor = 0;
+    do
+        descriptor = open("/dev/null", O_RDONLY);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+int main(int count, char **words)
+{
+    if (count < 2) {
+        (void)fputs(help, stderr);
+        return exit_status(ROWTAP_BAD_USAGE);
+    }
+    occupy_standard_descriptors();
+    /* A closed pipe or a file size limit then fails the write, which is reported. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    rowtap_error *error = NULL;
+    rowtap_status status = dispatch(words + 1, &error);
+    if (status == ROWTAP_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = stream_fail("write to", STREAM_STANDARD_NAME, &error);
+    if (error)
+        console_report(NULL, ROWTAP_SEVERITY_ERROR, error);
+    rowtap_error_free(error);
+    return exit_status(status);
+}

@@ -1,0 +1,23 @@
+/* Choosing the kind of output and its format. */
+#include "output.h"
+
+#include <rowtap/json.h>
+
+#include <string.h>
+
+rowtap_status output_open(const arguments *given, output **out, rowtap_error **error)
+{
+    *out = NULL;
+    const char *format = arguments_get(given, ARGUMENT_FORMAT);
+    if (format && strcmp(format, "json") != 0)
+        return FAIL(error, ROWTAP_BAD_USAGE, "unknown format \"%s\"\nGive json.", format);
+
+    const char *to = arguments_get(given, ARGUMENT_TO);
+    int kind = to ? (int)strspn(to, "abcdefghijklmnopqrstuvwxyz") : 0;
+    if (kind > 0 && to[kind] == ':')
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "unknown kind of output \"%.*s:\"\nGive a file. Put ./ before a file name that starts like this.",
+                    kind, to);
+    const char *path = to && strcmp(to, "-") != 0 ? to : NULL;
+    return output_open_lines(path, arguments_get(given, ARGUMENT_STATE), rowtap_json_write_batch, out, error);
+}

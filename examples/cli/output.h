@@ -1,0 +1,32 @@
+/* Where a capture's events and its offset go. Each kind of output starts with this struct. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "arguments.h"
+
+#include <rowtap/capture.h>
+
+typedef struct output output;
+
+struct output {
+    const rowtap_offset *resume; /* what was stored, or NULL; valid until the first write */
+    bool stores_offset;
+    int descriptor; /* that events pass through, which may lead to the terminal; -1 if there is none */
+
+    /* Takes the next batch, and acknowledges its offset, or a later one, to `capture` once that is stored. With a NULL
+     * batch it only reports what has failed in the meantime. */
+    rowtap_status (*write)(output *self, rowtap_capture *capture, const rowtap_batch *batch, rowtap_error **error);
+    /* Stores and acknowledges every batch that was written whole, also after a failure, and frees the output. */
+    rowtap_status (*close)(output *self, rowtap_error **error);
+};
+
+/* Opens the output that --to, --state and --format describe. The caller closes *out. */
+rowtap_status output_open(const arguments *given, output **out, rowtap_error **error);
+
+typedef rowtap_status output_format(const rowtap_batch *batch, rowtap_sink *sink, void *context, rowtap_error **error);
+
+/* Lines of text, to `path` or for NULL to standard output. `state` may be NULL. */
+rowtap_status output_open_lines(const char *path, const char *state, output_format *format, output **out,
+                                rowtap_error **error);
+
+#endif

@@ -1,0 +1,156 @@
+/* Choosing a driver and setting its options. This is the only file that knows which drivers there are. */
+#include "settings.h"
+
+#include "console.h"
+
+#ifdef WITH_POSTGRES
+#include <rowtap/postgres.h>
+#else
+#define rowtap_postgres_driver NULL
+#endif
+#ifdef WITH_MYSQL
+#include <rowtap/mysql.h>
+#else
+#define rowtap_mysql_driver NULL
+#endif
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *schemes[2];
+    const char *build_option;
+    const rowtap_driver *(*driver)(void);
+} kinds[] = {
+    {{"postgresql://", "postgres://"}, "ROWTAP_POSTGRES", rowtap_postgres_driver},
+    {{"mysql://", "mariadb://"}, "ROWTAP_MYSQL", rowtap_mysql_driver},
+};
+
+const rowtap_driver *settings_driver_at(size_t index)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (kinds[i].driver && index-- == 0)
+            return kinds[i].driver();
+    }
+    return NULL;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static rowtap_status new_config(const char *source, rowtap_config **out, rowtap_error **error)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!starts_with(source, kinds[i].schemes[0]) && !starts_with(source, kinds[i].schemes[1]))
+            continue;
+        if (!kinds[i].driver)
+            return FAIL(error, ROWTAP_BAD_USAGE, "this build has no driver for %s\nBuild rowtap with -D%s=ON.",
+                        kinds[i].schemes[0], kinds[i].build_option);
+        return rowtap_config_new(kinds[i].driver(), out, error);
+    }
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "SOURCE is not a URI of a known kind\nWrite it as postgresql://user@host:port/database or "
+                "mysql://user@host:port/database.");
+}
+
+/* What follows the quoted text that starts at `at`, or NULL if the quote is left open. */
+static const char *skip_quoted(const char *at)
+{
+    while (at && *at == '"') {
+        at = strchr(at + 1, '"');
+        at = at ? at + 1 : NULL;
+    }
+    return at;
+}
+
+/* The option separates patterns by commas, so a part with a comma of its own is put in quotes. Returns where the part
+ * ends, or NULL if it cannot be written so: quotes would turn off a wildcard, and an open one swallow the next. */
+static const char *append_part(FILE *list, const char *part, const char *ends)
+{
+    const char *bare = skip_quoted(part);
+    if (!bare)
+        return NULL;
+    size_t length = strcspn(bare, ends);
+    if (!memchr(bare, ',', length)) {
+        (void)fwrite(part, 1, (size_t)(bare - part) + length, list);
+        return bare + length;
+    }
+    if (bare != part || memchr(part, '*', length))
+        return NULL;
+    (void)fputc('"', list);
+    for (size_t i = 0; i < length; i++)
+        (void)fprintf(list, part[i] == '"' ? "\"\"" : "%c", part[i]);
+    (void)fputc('"', list);
+    return part + length;
+}
+
+static bool append_pattern(FILE *list, const char *pattern)
+{
+    const char *end = append_part(list, pattern + strspn(pattern, " "), ".");
+    if (end && *end == '.') {
+        (void)fputc('.', list);
+        end = append_part(list, end + 1, "");
+    }
+    return end != NULL;
+}
+
+static rowtap_status join_patterns(const arguments *given, FILE *list, rowtap_error **error)
+{
+    for (size_t i = 0, joined = 0; i < given->count; i++) {
+        if (given->list[i].kind != ARGUMENT_TABLE)
+            continue;
+        (void)fputs(joined++ ? "," : "", list);
+        if (!append_pattern(list, given->list[i].value))
+            return FAIL(error, ROWTAP_BAD_USAGE,
+                        "\"%s\" is not a table pattern\nGive each pattern its own -t, and close its quotes. In a name "
+                        "with a wildcard, write * for a comma.",
+                        given->list[i].value);
+    }
+    return ferror(list) ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
+}
+
+static rowtap_status set_tables(const arguments *given, rowtap_config *config, rowtap_error **error)
+{
+    char *tables = NULL;
+    size_t size = 0;
+    FILE *list = open_memstream(&tables, &size);
+    if (!list)
+        return FAIL_NO_MEMORY(error);
+    rowtap_status status = join_patterns(given, list, error);
+    if (fclose(list) != 0 && status == ROWTAP_OK)
+        status = FAIL_NO_MEMORY(error);
+    if (status == ROWTAP_OK && size > 0)
+        status = rowtap_config_set(config, "tables", tables, error);
+    free(tables);
+    return status;
+}
+
+static rowtap_status set_option(rowtap_config *config, const char *assignment, rowtap_error **error)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return FAIL(error, ROWTAP_BAD_USAGE, "an option after -o has no '='\nWrite it as -o KEY=VALUE.");
+    char *key = strndup(assignment, (size_t)(equals - assignment));
+    rowtap_status status = key ? rowtap_config_set(config, key, equals + 1, error) : FAIL_NO_MEMORY(error);
+    free(key);
+    return status;
+}
+
+rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_error **error)
+{
+    const char *source = arguments_get(given, ARGUMENT_SOURCE);
+    TRY(new_config(source, out, error));
+    rowtap_config_set_logger(*out, console_log, NULL);
+    TRY(rowtap_config_set(*out, "source", source, error));
+    TRY(set_tables(given, *out, error));
+    for (size_t i = 0; i < given->count; i++) {
+        if (given->list[i].kind == ARGUMENT_OPTION)
+            TRY(set_option(*out, given->list[i].value, error));
+        else if (given->list[i].kind == ARGUMENT_UNTIL)
+            TRY(rowtap_config_set(*out, "until", given->list[i].value, error));
+    }
+    return ROWTAP_OK;
+}
