@@ -30,7 +30,7 @@ static void add_file(const char *path)
     buffer contents = {0};
     for (int byte = fgetc(file); byte != EOF; byte = fgetc(file))
         buffer_append_byte(&contents, (unsigned)byte);
-    FUZZ_CHECK(fclose(file) == 0);
+    FUZZ_CHECK(fclose(file) == 0 && buffer_text(&contents));
     fuzz_add_seed(buffer_bytes(&contents));
     buffer_free(&contents);
 }

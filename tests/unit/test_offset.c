@@ -247,9 +247,12 @@ END_TEST
 static void *serialize_and_diff(void *blob)
 {
     buffer change = {0};
-    rowtap_offset *next = sample_progress(offset, 2, 100);
-    offset_encode_change(&change, offset, next, NULL);
-    rowtap_offset_serialize(offset, blob, NULL);
+    rowtap_offset *next = NULL;
+    const rowtap_schema *schema = rowtap_offset_get_table(offset, 100)->schema;
+    if (offset_derive(offset, rowtap_offset_get_head(offset), &next, NULL) == ROWTAP_OK &&
+        offset_set_table(next, 100, schema, ROWTAP_PHASE_COPYING, NULL) == ROWTAP_OK &&
+        offset_encode_change(&change, offset, next, NULL) == ROWTAP_OK)
+        rowtap_offset_serialize(offset, blob, NULL);
     rowtap_offset_free(next);
     buffer_free(&change);
     return NULL;
@@ -259,7 +262,7 @@ START_TEST(threads_that_serialize_at_once_get_one_blob)
 {
     offset = sample_offset(1, 2000);
     pthread_t threads[4];
-    rowtap_bytes blobs[COUNT_OF(threads)];
+    rowtap_bytes blobs[COUNT_OF(threads)] = {0};
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         ck_assert_int_eq(pthread_create(&threads[i], NULL, serialize_and_diff, &blobs[i]), 0);
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
