@@ -69,7 +69,11 @@ static void write_watermark(json_writer *out, const rowtap_watermark *watermark)
 static void write_progress(json_writer *out, const rowtap_offset *offset, size_t index)
 {
     static const char *const phases[] = {
-        [ROWTAP_PHASE_COPYING] = "copying", [ROWTAP_PHASE_PARTIAL] = "partial", [ROWTAP_PHASE_STREAMING] = "streaming"};
+        [ROWTAP_PHASE_COPYING] = "copying",
+        [ROWTAP_PHASE_PARTIAL] = "partial",
+        [ROWTAP_PHASE_STREAMING] = "streaming",
+        [ROWTAP_PHASE_SET_ASIDE] = "set-aside",
+    };
     const rowtap_offset_table *table = rowtap_offset_get_table(offset, index);
     json_syntax(out, "{\"table\":");
     json_text(out, table->schema->table.name);
@@ -120,6 +124,14 @@ static void write_origin(json_writer *out, const rowtap_offset_head *head)
     json_text(out, head->identity);
     json_syntax(out, ",\"key_order\":");
     json_text(out, head->key_order);
+    if (head->selection) {
+        json_syntax(out, ",\"selection\":");
+        json_text(out, head->selection);
+    }
+    if (head->generation > 0) {
+        json_syntax(out, ",\"generation\":");
+        json_unsigned(out, head->generation);
+    }
 }
 
 rowtap_status rowtap_json_write_offset(const rowtap_offset *offset, rowtap_sink *sink, void *context,

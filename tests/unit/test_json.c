@@ -264,6 +264,23 @@ START_TEST(an_offset_shows_its_ranges_position_and_schemas)
 }
 END_TEST
 
+START_TEST(an_offset_shows_its_selection_generation_and_tables_set_aside)
+{
+    rowtap_offset_head head = {.size = sizeof head, .driver = "d", .identity = "i", .generation = 2, .selection = "v"};
+    rowtap_schema *bare = NULL;
+    rowtap_offset *offset = NULL;
+    assert_ok(rowtap_schema_new("s", "t", (rowtap_bytes){0}, &bare, &test_error));
+    assert_ok(rowtap_offset_new(&head, &offset, &test_error));
+    assert_ok(rowtap_offset_add_table(offset, bare, ROWTAP_PHASE_SET_ASIDE, &test_error));
+    assert_ok(rowtap_json_write_offset(offset, collect, &output, &test_error));
+    rowtap_offset_free(offset);
+    rowtap_schema_free(bare);
+    expect_output("{'version':1,'driver':'d','identity':'i','key_order':'default','selection':'v','generation':2,"
+                  "'chw':[{'table':'s.t','phase':'set-aside','ranges':[]}],'bop':{'position':'','point':[0,0,0]},"
+                  "'ts':[{'table':'s.t','columns':[]}]}\n");
+}
+END_TEST
+
 START_TEST(a_chunk_shows_a_value_for_each_key_part)
 {
     use_keyed_table();
@@ -427,6 +444,7 @@ static void add(TCase *tests)
     tcase_add_test(tests, events_without_rows_carry_their_own_fields);
     tcase_add_loop_test(tests, each_type_has_its_form, 0, COUNT_OF(forms));
     tcase_add_test(tests, an_offset_shows_its_ranges_position_and_schemas);
+    tcase_add_test(tests, an_offset_shows_its_selection_generation_and_tables_set_aside);
     tcase_add_test(tests, a_chunk_shows_a_value_for_each_key_part);
     tcase_add_test(tests, values_of_any_size_come_whole_in_bounded_pieces);
     tcase_add_test(tests, base64_has_no_seams_between_pieces);
