@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "output.h"
 #include "progress.h"
+#include "settings.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -58,11 +59,13 @@ static rowtap_status pump(rowtap_capture *capture, output *out, progress *bars, 
 static rowtap_status start(rowtap_config *config, const output *out, rowtap_capture **capture, rowtap_error **error)
 {
     /* A run that nothing can resume must not leave a slot behind to hold the server's log. */
-    if (!out->stores_offset)
+    if (!out->home)
         TRY(rowtap_config_set(config, "temporary", "true", error));
     else if (rowtap_config_get_number(config, "temporary"))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "a temporary capture cannot be resumed from a stored offset\nLeave out --state or -o temporary.");
+    else if (!out->resume)
+        TRY(settings_name_after(config, out->home, error));
     return rowtap_capture_open(config, out->resume, capture, error);
 }
 

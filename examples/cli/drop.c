@@ -2,6 +2,7 @@
  * and it deletes no file. */
 #include "commands.h"
 #include "console.h"
+#include "settings.h"
 
 #include <rowtap/rowtap.h>
 
@@ -14,11 +15,14 @@ static rowtap_status open_existing(const char *directory, rowtap_store **store, 
     return rowtap_store_open(directory, store, error);
 }
 
-static rowtap_status release(const rowtap_config *config, const rowtap_offset *offset, rowtap_error **error)
+static rowtap_status release(rowtap_config *config, const char *directory, const rowtap_offset *offset,
+                             rowtap_error **error)
 {
+    if (directory && !offset)
+        TRY(settings_name_after(config, directory, error));
     if (!offset && !rowtap_config_get(config, "name"))
         return FAIL(error, ROWTAP_BAD_USAGE,
-                    "no stored offset says which capture to drop\nGive its --state DIR, or name its slot with -o "
+                    "nothing says which capture to drop\nGive its --state DIR, or name its slot with -o "
                     "name=NAME.");
     rowtap_source *source = NULL;
     TRY(rowtap_source_open(config, &source, error));
@@ -33,7 +37,7 @@ rowtap_status command_drop(const arguments *given, rowtap_config *config, rowtap
     rowtap_store *store = NULL;
     if (directory)
         TRY(open_existing(directory, &store, error));
-    rowtap_status status = release(config, store ? rowtap_store_offset(store) : NULL, error);
+    rowtap_status status = release(config, directory, store ? rowtap_store_offset(store) : NULL, error);
     if (status == ROWTAP_OK && directory)
         console_print(ROWTAP_SEVERITY_INFO, "the server keeps nothing more for this capture; %s can be deleted",
                       directory);

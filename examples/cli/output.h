@@ -10,8 +10,8 @@ typedef struct output output;
 
 struct output {
     const rowtap_offset *resume; /* what was stored, or NULL; valid until the first write */
-    bool stores_offset;
-    int descriptor; /* that events pass through, which may lead to the terminal; -1 if there is none */
+    const char *home;            /* the path that keeps the offset; NULL if none does */
+    int descriptor;              /* that events pass through, which may lead to the terminal; -1 if there is none */
 
     /* Takes the next batch, and acknowledges its offset, or a later one, to `capture` once that is stored. With a NULL
      * batch it only reports what has failed in the meantime. */

@@ -125,7 +125,7 @@ rowtap_status output_open_lines(const char *path, const char *state, output_form
     lines_output *lines = malloc(sizeof *lines);
     if (!lines)
         return FAIL_NO_MEMORY(error);
-    *lines = (lines_output){.base = {.stores_offset = state != NULL, .write = lines_write, .close = lines_close},
+    *lines = (lines_output){.base = {.home = state, .write = lines_write, .close = lines_close},
                             .format = format,
                             .stream = stream_standard(NULL)};
     rowtap_status status = open_parts(lines, path, state, error);

@@ -2,6 +2,9 @@
 #include "settings.h"
 
 #include "console.h"
+#include "hash.h"
+#include "secret.h"
+#include "stream.h"
 
 #ifdef WITH_POSTGRES
 #include <rowtap/postgres.h>
@@ -14,6 +17,8 @@
 #define rowtap_mysql_driver NULL
 #endif
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,4 +158,23 @@ rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_
             TRY(rowtap_config_set(*out, "until", given->list[i].value, error));
     }
     return ROWTAP_OK;
+}
+
+rowtap_status settings_name_after(rowtap_config *config, const char *home, rowtap_error **error)
+{
+    if (rowtap_config_get(config, "name"))
+        return ROWTAP_OK;
+    char path[PATH_MAX];
+    if (!realpath(home, path))
+        return stream_fail("find", home, error);
+    char *source = strdup(rowtap_config_get(config, "source"));
+    if (!source)
+        return FAIL_NO_MEMORY(error);
+    secret_mask_argument(source);
+    uint64_t hash = hash_add(hash_add(HASH_START, path, strlen(path)), source, strlen(source));
+    free(source);
+
+    char name[32];
+    (void)snprintf(name, sizeof name, "rowtap_%012" PRIx64, hash >> 16);
+    return rowtap_config_set(config, "name", name, error);
 }

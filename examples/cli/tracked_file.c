@@ -3,6 +3,8 @@
  * length 0 in a file of its own, which exists only until a longer one is committed. */
 #include "tracked_file.h"
 
+#include "hash.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -61,7 +63,7 @@ static rowtap_bytes print_note(const tracked_file *file, uint64_t length, uint64
     return (rowtap_bytes){text, (size_t)size};
 }
 
-/* FNV-1a of both ends of the first `length` bytes. */
+/* A hash of both ends of the first `length` bytes. */
 static rowtap_status take_fingerprint(const tracked_file *file, uint64_t length, uint64_t *hash, rowtap_error **error)
 {
     unsigned char sample[2 * SAMPLE_SIZE];
@@ -70,9 +72,7 @@ static rowtap_status take_fingerprint(const tracked_file *file, uint64_t length,
     if (pread(file->descriptor, sample, size, 0) != (ssize_t)size ||
         pread(file->descriptor, sample + size, size, (off_t)(length - size)) != (ssize_t)size)
         return stream_fail("read", file->name, error);
-    *hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < 2 * size; i++)
-        *hash = (*hash ^ sample[i]) * UINT64_C(0x100000001b3);
+    *hash = hash_add(HASH_START, sample, 2 * size);
     return ROWTAP_OK;
 }
 
