@@ -1,14 +1,18 @@
-# Links the drivers that this build has, and defines WITH_POSTGRES and WITH_MYSQL to say which.
-function(rowtap_link_drivers target)
-    foreach(driver postgres mysql)
-        if(TARGET rowtap-${driver})
-            string(TOUPPER ${driver} name)
-            target_link_libraries(${target} PRIVATE rowtap-${driver})
-            target_compile_definitions(${target} PRIVATE WITH_${name})
-        endif()
-    endforeach()
-endfunction()
-
 if(ROWTAP_COMMAND)
     add_subdirectory(cli)
+endif()
+
+# Readers build the small examples with the Makefile. They are built here too so that the tests and the linters see them.
+function(rowtap_add_example name)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE rowtap ${ARGN})
+endfunction()
+
+if(ROWTAP_TESTS)
+    rowtap_add_example(split_keys)
+    rowtap_add_example(offset_blob)
+    if(TARGET rowtap-postgres AND TARGET rowtap-mysql)
+        pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+        rowtap_add_example(sqlite_host rowtap-postgres rowtap-mysql PkgConfig::SQLITE)
+    endif()
 endif()

@@ -1,0 +1,189 @@
+#!/usr/bin/env bash
+# Builds rowtap, captures a throw-away database under writes, kills the capture again and again, and shows that its
+# output replays to exactly the table. Set ROWTAP to the path of a rowtap command to use that instead of building one.
+set -euo pipefail
+ROWTAP=${ROWTAP:+$(realpath "$ROWTAP")}
+cd "$(dirname "$0")/.."
+source examples/packages.sh
+
+ROWS=100000
+
+say() {
+    printf '\n== %s\n' "$*"
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    "$@" >"$work/step.log" 2>&1 || { cat "$work/step.log" >&2 && return 1; }
+}
+
+# await PID COMMAND...: waits until the command succeeds, and fails if that process ends first.
+await() {
+    local deadline=$((SECONDS + 120))
+    until "${@:2}" >/dev/null 2>&1; do
+        if ! kill -0 "$1" 2>/dev/null || ((SECONDS > deadline)); then
+            echo "Gave up waiting for: ${*:2}" >&2 && tail -n 20 "$work/server.log" >&2 && return 1
+        fi
+        sleep 0.05
+    done
+}
+
+# The server listens only on a socket in the private folder, and as root it runs as nobody.
+start_postgres() {
+    local programs
+    programs=$(printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n 1)
+    [[ -x $programs ]] || programs=$(command -v initdb)
+    programs=$(dirname "$programs")
+    quietly "${as_server[@]}" "$programs/initdb" -D data -U demo -A trust -E UTF8 --locale=C --no-sync
+    "${as_server[@]}" "$programs/postgres" -D data -k "$work" -p 5432 -h "" -c wal_level=logical >server.log 2>&1 &
+    server=$! stop_signal=QUIT
+    source="postgresql://demo@/postgres?host=$work&port=5432" table=public.accounts
+    client=("$programs/psql" -XAqt -v ON_ERROR_STOP=1 "$source")
+    numbers="generate_series(1, $ROWS) AS numbers(seq)"
+    await "$server" sql "SELECT 1"
+}
+
+start_mysql() {
+    local settings=(--no-defaults "--datadir=$work/data" "--tmpdir=$work" --innodb-log-file-size=16M)
+    PATH+=:/usr/sbin
+    quietly "${as_server[@]}" mariadb-install-db "${settings[@]}" --auth-root-authentication-method=normal --skip-test-db
+    "${as_server[@]}" mariadbd "${settings[@]}" --skip-networking "--socket=$work/socket" --server-id=1 \
+        --log-bin=binlog --binlog-format=ROW >server.log 2>&1 &
+    server=$! stop_signal=KILL
+    source="mysql://root@localhost/demo?socket=$work/socket" table=demo.accounts
+    client=(mariadb --no-defaults "--socket=$work/socket" --user=root --batch --skip-column-names)
+    numbers=seq_1_to_$ROWS
+    await "$server" sql "CREATE DATABASE demo"
+    client+=(demo)
+}
+
+sql() {
+    "${client[@]}" <<<"$1"
+}
+
+# Transactions that update, delete, insert and move keys, all over the table, until the file "stop" appears.
+print_writes() {
+    local round id
+    for ((round = 1; ; round++)); do
+        [[ -e stop ]] && return
+        id=$(((RANDOM * 32768 + RANDOM) % ROWS))
+        echo "BEGIN;
+            UPDATE accounts SET balance = balance + $RANDOM WHERE id BETWEEN $id AND $id + 9;
+            DELETE FROM accounts WHERE id = $((id * 7 % ROWS));
+            UPDATE accounts SET id = -$round WHERE id = $((id * 13 % ROWS));
+            INSERT INTO accounts VALUES ($((ROWS + round)), 'newcomer $round', 0);
+            COMMIT;"
+        sleep 0.01
+    done
+}
+
+count_of() {
+    grep -c "^{\"op\":\"\($1\)\"" events.jsonl || true
+}
+
+has_at_least() {
+    (($(count_of "$2") >= $1))
+}
+
+# kill_after COUNT OPS: runs the capture until it has written that many more of these events.
+kill_after() {
+    local wanted=$(($(count_of "$2") + $1))
+    "${capture_command[@]}" -o chunk.rows=2000 -o snapshot.max_rows_per_second=40000 &
+    capture=$!
+    await "$capture" has_at_least "$wanted" "$2"
+    kill -KILL "$capture"
+    wait "$capture" 2>/dev/null || true
+    capture=
+    if [[ -t 2 ]]; then printf '\r\033[J' >&2; fi
+    echo "killed after $(count_of read) rows and $(count_of 'insert\|update\|delete') changes"
+}
+
+# Applies the events to an empty table and prints its rows. One that is missing or repeated is an error.
+replay() {
+    awk -F '"' '
+        function field(name) {
+            if (!match($0, "\"" name "\":[{][^}]*[}]")) return ""
+            return substr($0, RSTART + length(name) + 3, RLENGTH - length(name) - 3)
+        }
+        function refuse(fault) { print "line " NR " " fault ": " $0 >"/dev/stderr"; exit 1 }
+        $4 ~ /^(insert|update|delete)$/ && seen[$(NF - 1)]++ { refuse("is a repeat") }
+        $4 == "update" || $4 == "delete" {
+            old = field("old_key") != "" ? field("old_key") : field("key")
+            if (!(old in rows)) refuse("changes a row that is absent")
+            delete rows[old]
+        }
+        $4 == "read" || $4 == "insert" || $4 == "update" {
+            if (field("key") in rows) refuse("adds a row that is present")
+            rows[field("key")] = field("after")
+        }
+        END { for (key in rows) print rows[key] }' events.jsonl
+}
+
+clean_up() {
+    touch "$work/stop"
+    {
+        [[ -z $capture ]] || kill -KILL "$capture" || true
+        [[ -z $server ]] || kill "-$stop_signal" "$server" || true
+        wait
+    } 2>/dev/null
+    rm -rf "$work"
+}
+
+engine=${1:-postgres}
+case $engine in
+postgres) packages=("${POSTGRES_PACKAGES[@]}") ;;
+mysql) packages=("${MARIADB_PACKAGES[@]}") ;;
+*) echo "usage: examples/demo.sh [postgres | mysql]" >&2 && exit 2 ;;
+esac
+[[ $ROWTAP ]] || packages+=("${BUILD_PACKAGES[@]}")
+require_packages "${packages[@]}"
+
+work=$(mktemp -d /tmp/rowtap-demo.XXXXXX) server='' capture='' as_server=()
+trap clean_up EXIT
+trap 'exit 130' INT TERM
+
+if [[ -z $ROWTAP ]]; then
+    say "Building rowtap in build/demo"
+    quietly cmake -S . -B build/demo -G Ninja
+    quietly cmake --build build/demo --target rowtap-command
+    ROWTAP=$PWD/build/demo/bin/rowtap
+fi
+
+say "Starting a throw-away server in $work with $ROWS accounts"
+cd "$work"
+if ((EUID == 0)); then
+    chown nobody .
+    as_server=(setpriv --reuid=nobody "--regid=$(id -g nobody)" --clear-groups)
+fi
+"start_$engine"
+sql "CREATE TABLE accounts(id INT PRIMARY KEY, owner VARCHAR(40) NOT NULL, balance INT NOT NULL);
+     INSERT INTO accounts SELECT seq, CONCAT('owner ', seq), 100 FROM $numbers"
+if [[ $engine == postgres ]]; then sql "ANALYZE accounts"; fi
+"$ROWTAP" check "$source" -t "$table"
+
+say "Capturing while a writer changes the table, and killing the capture with SIGKILL"
+echo "rowtap capture SOURCE -t $table --to events.jsonl --state state"
+capture_command=("$ROWTAP" capture "$source" -t "$table" --to events.jsonl --state state)
+touch events.jsonl
+print_writes | "${client[@]}" &
+writer=$!
+kill_after 25000 read
+kill_after 25000 read
+kill_after 1 snapshot-done
+kill_after 50 commit
+
+say "Stopping the writer, and catching up"
+touch stop
+wait "$writer"
+"${capture_command[@]}" --until caught-up
+for op in read insert update delete; do
+    grep -m 1 "^{\"op\":\"$op\"" events.jsonl
+done
+
+say "Replaying the events, and comparing with the table"
+replay | LC_ALL=C sort >copy.txt
+sql "SELECT CONCAT('{\"id\":', id, ',\"owner\":\"', owner, '\",\"balance\":', balance, '}') FROM accounts" |
+    LC_ALL=C sort >table.txt
+sha256sum copy.txt table.txt
+cmp copy.txt table.txt
+echo "The copy matches: $(wc -l <copy.txt) rows, with no event lost or repeated."

@@ -1,0 +1,97 @@
+/* Splits one table into chunks under each of the three comparators. The table lives in memory, so no server is needed;
+ * with another driver and a `source` option, print_chunks plans a real one. */
+#include <rowtap/memory.h>
+#include <rowtap/rowtap.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static rowtap_error *error;
+
+static rowtap_status check(rowtap_status status)
+{
+    if (error) {
+        (void)fprintf(stderr, "%s\n", error->message);
+        exit(EXIT_FAILURE);
+    }
+    return status;
+}
+
+static void create_table(rowtap_memory *database, const rowtap_comparator *order)
+{
+    rowtap_column column = {.size = sizeof column, .name = "name", .type_name = "text", .type = ROWTAP_TYPE_TEXT};
+    rowtap_key_part key = {.size = sizeof key, .column = 0};
+    rowtap_schema *schema = NULL;
+    check(rowtap_schema_new("shop", "fruit", (rowtap_bytes){0}, &schema, &error));
+    check(rowtap_schema_add_column(schema, &column, &error));
+    check(rowtap_schema_add_key_part(schema, &key, &error));
+    check(rowtap_memory_create_table(database, schema, order, &error));
+    rowtap_schema_free(schema);
+}
+
+static void fill_table(rowtap_memory *database)
+{
+    static const char *const names[] = {"apple", "Banana", "cherry", "Date", "\u00e9clair", "Fig", "grape"};
+    rowtap_memory_transaction *transaction = NULL;
+    check(rowtap_memory_begin(database, &transaction, &error));
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        rowtap_value name = {.bytes = {names[i], strlen(names[i])}};
+        check(rowtap_memory_insert(transaction, "shop.fruit", &name, 1, &error));
+    }
+    check(rowtap_memory_commit(transaction, &error));
+}
+
+static void print_rows(rowtap_source *source, const rowtap_chunk *chunk)
+{
+    rowtap_batch *batch = NULL;
+    check(rowtap_source_read_start(source, chunk, &error));
+    while (check(rowtap_source_read_next(source, &batch, &error)) == ROWTAP_OK) {
+        rowtap_event event = {.size = sizeof event};
+        for (size_t i = 0; rowtap_batch_event(batch, i, &event); i++) {
+            rowtap_bytes name = rowtap_row_value(event.after, 0).bytes;
+            printf(" %.*s", (int)name.size, name.data);
+        }
+        rowtap_batch_free(batch);
+    }
+}
+
+static void print_chunks(const rowtap_driver *driver, const char *mode)
+{
+    rowtap_config *config = NULL;
+    check(rowtap_config_new(driver, &config, &error));
+    check(rowtap_config_set(config, "tables", "shop.fruit", &error));
+    check(rowtap_config_set(config, "chunk.rows", "3", &error));
+    check(rowtap_config_set(config, "chunk.compare", mode, &error));
+
+    rowtap_source *source = NULL;
+    rowtap_chunk *chunk = NULL;
+    check(rowtap_source_open(config, &source, &error));
+    printf("%s:", mode);
+    while (check(rowtap_source_plan_next(source, &chunk, &error)) == ROWTAP_OK) {
+        printf(" [");
+        print_rows(source, chunk);
+        printf(" ]");
+        rowtap_chunk_free(chunk);
+    }
+    printf("\n");
+    rowtap_source_close(source);
+    rowtap_config_free(config);
+}
+
+int main(void)
+{
+    static const char *const modes[] = {"default", "case-insensitive", "binary"};
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        rowtap_comparator *order = NULL;
+        rowtap_memory *database = NULL;
+        check(rowtap_comparator_new(modes[i], NULL, &order, &error));
+        check(rowtap_memory_new("example", &database, &error));
+        create_table(database, order);
+        fill_table(database);
+        print_chunks(rowtap_memory_driver(database), modes[i]);
+        rowtap_memory_free(database);
+        rowtap_comparator_free(order);
+    }
+    return EXIT_SUCCESS;
+}
