@@ -1,0 +1,155 @@
+/* The rig's source and its strict host. */
+#include "support/rig.h"
+
+#include "support/suite.h"
+#include "support/values.h"
+
+#include <stdlib.h>
+
+enum {
+    PATIENCE_MS = 120000
+};
+
+static const char *const names[RIG_TABLES] = {"test.t0", "test.t1", "test.t2", "test.t3"};
+
+static void count_warning(void *test, rowtap_severity severity, const char *message)
+{
+    (void)message;
+    atomic_fetch_add(&((rig *)test)->warnings, severity == ROWTAP_SEVERITY_WARNING);
+}
+
+rig *rig_new(void (*adapt)(rowtap_driver *driver))
+{
+    rig *test = calloc(1, sizeof *test);
+    ck_assert_ptr_nonnull(test);
+    test->text = "text";
+    assert_ok(rowtap_memory_new("db", &test->database, &test_error));
+    test->driver = *rowtap_memory_driver(test->database);
+    if (adapt)
+        adapt(&test->driver);
+    assert_ok(rowtap_config_new(&test->driver, &test->config, &test_error));
+    rowtap_config_set_logger(test->config, count_warning, test);
+    rig_set(test, "tables", "test.*");
+    rig_set(test, "chunk.rows", "10");
+    rig_create_table(test, 0);
+    return test;
+}
+
+void rig_free(rig *test)
+{
+    rig_close(test);
+    rowtap_offset_free(test->offset);
+    rowtap_config_free(test->config);
+    rowtap_memory_free(test->database);
+    free(test);
+}
+
+void rig_set(rig *test, const char *key, const char *value)
+{
+    assert_ok(rowtap_config_set(test->config, key, value, &test_error));
+}
+
+void rig_create_table(rig *test, size_t table)
+{
+    static const rowtap_type types[] = {ROWTAP_TYPE_INT64, ROWTAP_TYPE_INT64, ROWTAP_TYPE_TEXT};
+    rowtap_schema *schema = schema_of(strchr(names[table], '.') + 1, types, COUNT_OF(types), 1);
+    assert_ok(rowtap_memory_create_table(test->database, schema, NULL, &test_error));
+    rowtap_schema_free(schema);
+}
+
+void rig_write(rig *test, size_t table, int64_t from, int64_t to, int64_t number)
+{
+    rowtap_memory_transaction *writes = NULL;
+    assert_ok(rowtap_memory_begin(test->database, &writes, &test_error));
+    for (int64_t key = from; key < to; key++) {
+        int64_t *stored = &test->tables[table].source[key];
+        rowtap_value row[] = {{.integer = key}, {.integer = number}, bytes_value(ROWTAP_TYPE_TEXT, test->text)};
+        if (*stored && number)
+            assert_ok(rowtap_memory_update(writes, names[table], row, 1, row, COUNT_OF(row), &test_error));
+        else if (number)
+            assert_ok(rowtap_memory_insert(writes, names[table], row, COUNT_OF(row), &test_error));
+        else if (*stored)
+            assert_ok(rowtap_memory_delete(writes, names[table], row, 1, &test_error));
+        *stored = number;
+    }
+    assert_ok(rowtap_memory_commit(writes, &test_error));
+}
+
+void rig_close(rig *test)
+{
+    rowtap_capture_close(test->capture);
+    test->capture = NULL;
+}
+
+void rig_open(rig *test)
+{
+    rig_close(test);
+    assert_ok(rowtap_capture_open(test->config, test->offset, &test->capture, &test_error));
+}
+
+static void apply_row(rig_table *table, const rowtap_event *event)
+{
+    int64_t key = rowtap_row_value(event->after.block ? event->after : event->before, 0).integer;
+    bool adds = event->op == ROWTAP_OP_READ || event->op == ROWTAP_OP_INSERT;
+    if (!table->has_schema || adds == (table->copy[key] != 0))
+        ck_abort_msg("op %d does not fit key %lld", event->op, (long long)key);
+    table->copy[key] = event->after.block ? rowtap_row_value(event->after, 1).integer : 0;
+}
+
+static void apply(rig *test, const rowtap_event *event)
+{
+    test->events[event->op]++;
+    if (event->op == ROWTAP_OP_BEGIN || event->op == ROWTAP_OP_COMMIT) {
+        ck_assert(test->in_transaction == (event->op == ROWTAP_OP_COMMIT));
+        test->in_transaction = !test->in_transaction;
+    }
+    if (!event->schema)
+        return;
+    rig_table *table = &test->tables[rowtap_schema_table(event->schema)->local_name[1] - '0'];
+    table->events[event->op]++;
+    table->has_schema |= event->op == ROWTAP_OP_SCHEMA;
+    if (event->op == ROWTAP_OP_TRUNCATE)
+        memset(table->copy, 0, sizeof table->copy);
+    if (event->before.block || event->after.block)
+        apply_row(table, event);
+}
+
+rowtap_status rig_poll(rig *test, int timeout_ms)
+{
+    rowtap_batch *batch = NULL;
+    rowtap_status status = rowtap_capture_poll(test->capture, timeout_ms, &batch, &test_error);
+    if (status != ROWTAP_OK)
+        return status;
+    rowtap_event event = {.size = sizeof event};
+    for (size_t i = 0; rowtap_batch_event(batch, i, &event); i++)
+        apply(test, &event);
+    rowtap_offset_free(test->offset);
+    test->offset = rowtap_offset_retain(rowtap_batch_offset(batch));
+    rowtap_batch_free(batch);
+    return rowtap_capture_ack(test->capture, test->offset, &test_error);
+}
+
+void rig_await(rig *test, const size_t *count, size_t wanted)
+{
+    while (*count < wanted)
+        assert_ok(rig_poll(test, PATIENCE_MS));
+}
+
+rowtap_status rig_drain(rig *test)
+{
+    rowtap_status status = ROWTAP_OK;
+    while (status == ROWTAP_OK)
+        status = rig_poll(test, PATIENCE_MS);
+    return status;
+}
+
+bool rig_matches(const rig *test, size_t table)
+{
+    return memcmp(test->tables[table].source, test->tables[table].copy, sizeof test->tables[table].copy) == 0;
+}
+
+void rig_await_match(rig *test, size_t table)
+{
+    while (!rig_matches(test, table))
+        assert_ok(rig_poll(test, PATIENCE_MS));
+}
