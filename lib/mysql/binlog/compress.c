@@ -108,7 +108,9 @@ static rowtap_status make_ready(payload_reader *reader, size_t size, rowtap_erro
     rowtap_status status = ROWTAP_OK;
     while (status == ROWTAP_OK && expanded->size < size)
         status = expand_piece(reader, error);
-    return status == ROWTAP_END && expanded->size ? FAIL_MALFORMED(error, "a compressed transaction") : status;
+    if (status == ROWTAP_END && expanded->size)
+        return FAIL_MALFORMED(error, "a compressed transaction");
+    return status;
 }
 
 rowtap_status payload_next(payload_reader *reader, binlog_event *out, rowtap_error **error)

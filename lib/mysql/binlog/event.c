@@ -44,9 +44,10 @@ rowtap_status event_verify(const binlog_event *event, rowtap_error **error)
 {
     if (!has_checksum(event) || event_ends_in_checksum(event->whole))
         return ROWTAP_OK;
-    return FAIL(error, ROWTAP_BAD_DATA,
-                "an event of the binary log does not match its checksum\n"
-                "Run again. If it recurs, the server's file is damaged: capture from a replica or start a new capture.");
+    return FAIL(
+        error, ROWTAP_BAD_DATA,
+        "an event of the binary log does not match its checksum\n"
+        "Run again. If it recurs, the server's file is damaged: capture from a replica or start a new capture.");
 }
 
 uint32_t event_digest(const binlog_event *event)

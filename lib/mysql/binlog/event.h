@@ -9,7 +9,8 @@ enum {
     EVENT_HEADER_SIZE = 19,
     EVENT_CHECKSUM_SIZE = 4,
     EVENT_FIRST_OFFSET = 4, /* after a file's magic number */
-    /* A row may hold two images of max_allowed_packet, which is at most 1 GiB, but no server can send more than this. */
+    /* A row may hold two images of max_allowed_packet, which is at most 1 GiB, but no server can send more than this.
+     */
     EVENT_MAX_SIZE = (1 << 30) + (1 << 20),
     EVENT_FLAG_ARTIFICIAL = 0x20,
     EVENT_FLAG_IGNORABLE = 0x80,

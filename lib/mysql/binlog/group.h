@@ -1,4 +1,5 @@
-/* The events that open and close a group: a transaction, a statement that stands alone, or half of an XA transaction. */
+/* The events that open and close a group: a transaction, a statement that stands alone, or half of an XA transaction.
+ */
 #ifndef ROWTAP_MYSQL_BINLOG_GROUP_H
 #define ROWTAP_MYSQL_BINLOG_GROUP_H
 
