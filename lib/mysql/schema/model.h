@@ -78,6 +78,8 @@ typedef struct column_news {
     buffer default_text;
     size_t origin; /* 1 + the column's index before the statement; 0 if the statement added it */
     bool redefined;
+    bool binary_collation; /* the BINARY attribute, which waits for the character set to be known */
+    bool raw_labels;       /* some label was given as bytes that are not ASCII */
 } column_news;
 
 typedef struct column_model {
@@ -107,7 +109,6 @@ typedef struct index_model {
     bool primary;
     bool unique;
     bool unordered; /* hashed, spatial, full-text, or on an expression: no range scan follows its columns */
-    bool invisible;
     bool implied; /* made for a foreign key, and dropped when another index serves that */
     uint32_t part_count;
     index_part parts[MODEL_MAX_INDEX_PARTS];
@@ -144,14 +145,17 @@ bool model_same(const table_model *a, const table_model *b);
 
 /* `compare` is the value of chunk.compare. The caller frees *out.
  *
- * A key part is ordered_by_server if it is text (unless `compare` is "binary" and its bytes are UTF-8 or ASCII), ENUM,
- * SET, UUID, INET4, INET6, a geometry, or a date or timestamp, since those may be impossible dates. */
+ * A key part is ordered_by_server if it is an ENUM, SET, UUID, INET4, INET6 or geometry, or text that the scans do not
+ * order by its UTF-8 bytes. */
 rowtap_status model_to_schema(const table_model *model, const char *compare, rowtap_schema **out, rowtap_error **error);
 
 /* Fails with ROWTAP_BAD_OFFSET if the schema's detail is damaged or too new. The caller frees *out. */
 rowtap_status model_from_schema(const rowtap_schema *schema, table_model **out, rowtap_error **error);
 
 rowtap_type column_value_type(const column_model *column);
+
+/* As the catalogue spells it, without modifiers: "varbinary", "mediumint unsigned". */
+const char *column_type_name(const column_model *column);
 
 /* Whether it is a CHAR, VARCHAR or TEXT, of any character set. */
 static inline bool column_is_string(const column_model *column)

@@ -1,0 +1,426 @@
+/* Each column gets its decoder when the reader is made. A value points into the event where it can, and otherwise into
+ * scratch space that its column keeps for each side. */
+#include "mysql/value/image.h"
+
+#include "base/calendar.h"
+#include "mysql/schema/facts.h"
+#include "mysql/value/compressed.h"
+#include "mysql/value/jsonb.h"
+#include "mysql/value/layout.h"
+#include "mysql/value/scalar.h"
+#include "mysql/value/slot.h"
+#include "mysql/value/temporal.h"
+
+enum {
+    SIDE_COUNT = 2,
+    OPTION_PARTIAL_JSON = 1,
+    YEAR_BASE = 1900,
+    ADDRESS_MAX_BYTES = 16,
+};
+
+typedef struct field field;
+
+/* Returns false, or fails the cursor, if the value is malformed. */
+typedef bool field_decoder(field *column, cursor *in, buffer *scratch, rowtap_value *value);
+
+struct field {
+    field_decoder *decode;
+    logged_column logged;
+    const charset *encoding;
+    rowtap_bytes *labels;
+    image_reader *reader;
+    buffer scratch[SIDE_COUNT];
+};
+
+struct image_reader {
+    const table_model *model;
+    bool mariadb;
+    size_t count;
+    size_t json_count;
+    size_t version_end; /* the column that says when a row stopped being current; `count` if there is none */
+    field *fields;
+    rowtap_value *values[SIDE_COUNT];
+    compressed_reader *inflater;
+    buffer spare; /* for a value on its way into a field's scratch space */
+};
+
+#define DECODER(name)                                                                                                  \
+    static bool name(field *column __attribute__((unused)), cursor *in, buffer *scratch __attribute__((unused)),       \
+                     rowtap_value *value)
+
+/* With a constant width, the compiler makes one load of it. */
+static inline uint64_t read_bits(cursor *in, uint32_t width)
+{
+    switch (width) {
+    case 1:
+        return cursor_le(in, 1);
+    case 2:
+        return cursor_le(in, 2);
+    case 4:
+        return cursor_le(in, 4);
+    case 8:
+        return cursor_le(in, 8);
+    default:
+        return cursor_le(in, 3);
+    }
+}
+
+static inline rowtap_bytes read_string(const field *column, cursor *in)
+{
+    return cursor_bytes(in, read_bits(in, column->logged.width));
+}
+
+static bool take_scratch(const buffer *scratch, rowtap_value *value)
+{
+    value->bytes = bytes_of(scratch->size ? scratch->data : "", scratch->size);
+    return !scratch->failed;
+}
+
+DECODER(decode_signed)
+{
+    value->integer = layout_signed(read_bits(in, column->logged.width), column->logged.width);
+    return true;
+}
+
+DECODER(decode_unsigned)
+{
+    value->unsigned_integer = read_bits(in, column->logged.width);
+    return true;
+}
+
+DECODER(decode_bit)
+{
+    value->unsigned_integer = cursor_be(in, column->logged.width);
+    return true;
+}
+
+DECODER(decode_real)
+{
+    if (column->logged.type == LOGGED_FLOAT) {
+        uint32_t bits = (uint32_t)cursor_le(in, sizeof bits);
+        float single = 0;
+        memcpy(&single, &bits, sizeof single);
+        value->real = single;
+    } else {
+        uint64_t bits = cursor_le(in, sizeof bits);
+        memcpy(&value->real, &bits, sizeof bits);
+    }
+    if (value->real == 0 && column->reader->mariadb) /* its SELECT never shows a negative zero */
+        value->real = 0;
+    return true;
+}
+
+DECODER(decode_decimal)
+{
+    buffer_clear(scratch);
+    scalar_print_decimal(in, column->logged.length, column->logged.scale, scratch);
+    return take_scratch(scratch, value);
+}
+
+DECODER(decode_year)
+{
+    unsigned stored = cursor_byte(in);
+    value->integer = column->logged.model->length == 2 ? stored % 100 : stored ? YEAR_BASE + stored : 0;
+    return true;
+}
+
+DECODER(decode_date)
+{
+    temporal moment = temporal_read_date(in);
+    return temporal_to_value(&moment, scratch, value);
+}
+
+DECODER(decode_time)
+{
+    unsigned scale = column->logged.scale;
+    value->integer =
+        column->logged.type == LOGGED_TIME2 ? temporal_read_time_us(in, scale) : temporal_read_old_time_us(in, scale);
+    return true;
+}
+
+DECODER(decode_datetime)
+{
+    unsigned scale = column->logged.scale;
+    temporal moment = column->logged.type == LOGGED_DATETIME2 ? temporal_read_datetime(in, scale)
+                                                              : temporal_read_old_datetime(in, scale);
+    return temporal_to_value(&moment, scratch, value);
+}
+
+DECODER(decode_timestamp)
+{
+    unsigned scale = column->logged.scale;
+    value->integer = column->logged.type == LOGGED_TIMESTAMP2 ? temporal_read_timestamp_us(in, scale)
+                                                              : temporal_read_old_timestamp_us(in, scale);
+    return value->integer || temporal_to_value(&(temporal){0}, scratch, value);
+}
+
+DECODER(decode_string)
+{
+    return slot_set_string(column->logged.model, column->encoding, read_string(column, in), scratch, value);
+}
+
+/* The log leaves out the zeros that pad a BINARY. */
+DECODER(decode_binary)
+{
+    size_t size = column->logged.length;
+    value->bytes = read_string(column, in);
+    if (value->bytes.size >= size)
+        return value->bytes.size == size;
+    buffer_clear(scratch);
+    buffer_append(scratch, value->bytes.data, value->bytes.size);
+    for (size_t i = value->bytes.size; i < size; i++)
+        buffer_append_byte(scratch, 0);
+    return take_scratch(scratch, value);
+}
+
+DECODER(decode_address)
+{
+    uint8_t bytes[ADDRESS_MAX_BYTES] = {0};
+    rowtap_bytes stored = read_string(column, in);
+    if (stored.size > column->logged.length)
+        return false;
+    memcpy(bytes, stored.data, stored.size);
+    buffer_clear(scratch);
+    if (column->logged.model->kind == COLUMN_UUID)
+        scalar_print_uuid(bytes, scratch);
+    else if (column->logged.model->kind == COLUMN_INET4)
+        scalar_print_inet4(bytes, scratch);
+    else
+        scalar_print_inet6(bytes, scratch);
+    return take_scratch(scratch, value);
+}
+
+DECODER(decode_compressed)
+{
+    image_reader *reader = column->reader;
+    rowtap_bytes plain;
+    if (!compressed_read(&reader->inflater, read_string(column, in), slot_reuse(scratch), &plain) ||
+        !slot_set_string(column->logged.model, column->encoding, plain, &reader->spare, value))
+        return false;
+    if (value->bytes.data == plain.data)
+        return true;
+    buffer_clear(scratch);
+    buffer_append(scratch, value->bytes.data, value->bytes.size);
+    return take_scratch(scratch, value);
+}
+
+/* Number 0 is the empty string that stands for a value that was not in the list. */
+DECODER(decode_enum)
+{
+    uint64_t number = read_bits(in, column->logged.width);
+    if (number > column->logged.model->label_count)
+        return false;
+    value->bytes = number ? column->labels[number - 1] : bytes_of("", 0);
+    return true;
+}
+
+/* Like the server, it writes no comma after an empty label that comes first. */
+DECODER(decode_set)
+{
+    uint64_t members = read_bits(in, column->logged.width);
+    buffer_clear(scratch);
+    for (size_t i = 0; members && i < column->logged.model->label_count; i++, members >>= 1) {
+        if (!(members & 1))
+            continue;
+        if (scratch->size)
+            buffer_append_byte(scratch, ',');
+        buffer_append(scratch, column->labels[i].data, column->labels[i].size);
+    }
+    return take_scratch(scratch, value) && !members;
+}
+
+DECODER(decode_json)
+{
+    return jsonb_print(read_string(column, in), slot_reuse(scratch)) && take_scratch(scratch, value);
+}
+
+static field_decoder *decoder_for(const logged_column *logged)
+{
+    static field_decoder *const by_kind[COLUMN_KIND_COUNT] = {
+        [COLUMN_DECIMAL] = decode_decimal,     [COLUMN_FLOAT] = decode_real,    [COLUMN_DOUBLE] = decode_real,
+        [COLUMN_BIT] = decode_bit,             [COLUMN_YEAR] = decode_year,     [COLUMN_DATE] = decode_date,
+        [COLUMN_TIME] = decode_time,           [COLUMN_DATETIME] = decode_datetime,
+        [COLUMN_TIMESTAMP] = decode_timestamp, [COLUMN_ENUM] = decode_enum,     [COLUMN_SET] = decode_set,
+        [COLUMN_JSON] = decode_json,           [COLUMN_UUID] = decode_address,  [COLUMN_INET4] = decode_address,
+        [COLUMN_INET6] = decode_address};
+    const column_model *column = logged->model;
+    if (column->kind <= COLUMN_BIGINT)
+        return column->is_unsigned ? decode_unsigned : decode_signed;
+    if (by_kind[column->kind])
+        return by_kind[column->kind];
+    if (logged->type == LOGGED_COMPRESSED_BLOB || logged->type == LOGGED_COMPRESSED_VARCHAR)
+        return decode_compressed;
+    return column->kind == COLUMN_CHAR && column_is_binary(column) ? decode_binary : decode_string;
+}
+
+static rowtap_status prepare_field(image_reader *reader, catalog *server, size_t index, logged_column logged,
+                                   rowtap_error **error)
+{
+    const column_model *model = logged.model;
+    field *column = &reader->fields[index];
+    *column = (field){.decode = decoder_for(&logged), .logged = logged, .reader = reader};
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        reader->values[side][index].type = column_value_type(model);
+    reader->json_count += model->kind == COLUMN_JSON;
+    if (model->ends_version)
+        reader->version_end = index;
+    if (!column_has_labels(model))
+        return charset_find(server, model->encoding.charset, &column->encoding, error);
+
+    column->labels = memory_new(model->label_count, sizeof *column->labels);
+    if (!column->labels)
+        return FAIL_NO_MEMORY(error);
+    cursor labels = cursor_over(buffer_bytes(&model->labels));
+    for (size_t i = 0; i < model->label_count; i++)
+        column->labels[i] = cursor_sized(&labels);
+    return ROWTAP_OK;
+}
+
+static rowtap_status prepare_fields(image_reader *reader, catalog *server, const image_layout *layout,
+                                    rowtap_error **error)
+{
+    logged_column *logged = memory_new(reader->count, sizeof *logged);
+    reader->fields = memory_new(reader->count, sizeof *reader->fields);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        reader->values[side] = memory_new(reader->count, sizeof(rowtap_value));
+    rowtap_status status = logged && reader->fields && reader->values[0] && reader->values[1]
+                               ? layout_read(server, reader->model, layout, logged, error)
+                               : FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < reader->count && status == ROWTAP_OK; i++)
+        status = prepare_field(reader, server, i, logged[i], error);
+    memory_free(logged);
+    return status;
+}
+
+rowtap_status image_reader_new(catalog *server, const table_model *model, const image_layout *layout,
+                               image_reader **out, rowtap_error **error)
+{
+    *out = NULL;
+    image_reader *reader = memory_new(1, sizeof *reader);
+    if (!reader)
+        return FAIL_NO_MEMORY(error);
+    *reader = (image_reader){.model = model, .count = layout->types.size, .version_end = layout->types.size};
+    rowtap_status status = prepare_fields(reader, server, layout, error);
+    if (status != ROWTAP_OK) {
+        image_reader_free(reader);
+        return status;
+    }
+    reader->mariadb = server->mariadb;
+    *out = reader;
+    return ROWTAP_OK;
+}
+
+void image_reader_free(image_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; reader->fields && i < reader->count; i++) {
+        memory_free(reader->fields[i].labels);
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            buffer_free(&reader->fields[i].scratch[side]);
+    }
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        memory_free(reader->values[side]);
+    memory_free(reader->fields);
+    compressed_reader_free(reader->inflater);
+    buffer_free(&reader->spare);
+    memory_free(reader);
+}
+
+static rowtap_status fail_short(const image_reader *reader, rowtap_error **error)
+{
+    return FAIL(error, ROWTAP_BAD_DATA,
+                "a logged row of %s.%s is cut short or malformed\nCheck the server's binary log; if it is damaged, run "
+                "once with copy_again=%s.%s.",
+                reader->model->space, reader->model->name, reader->model->space, reader->model->name);
+}
+
+static rowtap_status fail_field(const field *column, const cursor *in, size_t side, rowtap_error **error)
+{
+    const image_reader *reader = column->reader;
+    if (in->failed)
+        return fail_short(reader, error);
+    return slot_fail(reader->model, column->logged.model, column->scratch[side].failed || reader->spare.failed, error);
+}
+
+static rowtap_status read_json_edits(image_reader *reader, size_t index, cursor *in, rowtap_error **error)
+{
+    field *column = &reader->fields[index];
+    const rowtap_value *before = &reader->values[IMAGE_BEFORE][index];
+    if (before->state != ROWTAP_VALUE_PRESENT)
+        return FAIL(error, ROWTAP_COPY_AGAIN,
+                    "the log holds an edit of JSON column %s of %s.%s without the document that it applies to\n"
+                    "Keep binlog_row_image=FULL in every session, and run once with copy_again=%s.%s.",
+                    column->logged.model->name, reader->model->space, reader->model->name, reader->model->space,
+                    reader->model->name);
+    buffer *text = slot_reuse(&column->scratch[IMAGE_AFTER]);
+    buffer_append(text, before->bytes.data, before->bytes.size);
+    if (text->failed || !jsonb_patch(text, read_string(column, in), &reader->spare) || in->failed)
+        return fail_field(column, in, IMAGE_AFTER, error);
+    reader->values[IMAGE_AFTER][index].bytes = buffer_bytes(text);
+    return ROWTAP_OK;
+}
+
+static size_t count_present(rowtap_bytes present, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i += 8) {
+        unsigned bits = (uint8_t)present.data[i / 8] & (0xFFU >> (8 - MIN(count - i, 8)));
+        total += bits == 0xFF ? 8 : (size_t)__builtin_popcount(bits);
+    }
+    return total;
+}
+
+/* A current row ends at the last instant that its type holds, which for a timestamp depends on the server's version. */
+static bool is_history(const rowtap_value *end)
+{
+    if (end->state == ROWTAP_VALUE_NOT_SENT)
+        return false;
+    if (end->type == ROWTAP_TYPE_UINT64)
+        return end->unsigned_integer != UINT64_MAX;
+    return end->integer != (INT32_MAX + INT64_C(1)) * MICROSECONDS_PER_SECOND - 1 &&
+           end->integer != (UINT32_MAX + INT64_C(1)) * MICROSECONDS_PER_SECOND - 1;
+}
+
+/* `edited` has a bit for each JSON column of the table, present or not; or no bytes. */
+static rowtap_status read_values(image_reader *reader, cursor *in, rowtap_bytes present, rowtap_bytes edited,
+                                 size_t side, rowtap_error **error)
+{
+    rowtap_bytes nulls = cursor_bytes(in, (count_present(present, reader->count) + 7) / 8);
+    if (in->failed)
+        return fail_short(reader, error);
+    for (size_t i = 0, sent = 0, json = 0; i < reader->count; i++) {
+        field *column = &reader->fields[i];
+        rowtap_value *value = &reader->values[side][i];
+        bool is_edit = edited.size && column->logged.type == LOGGED_JSON && layout_bit(edited, json++);
+        *value = (rowtap_value){.type = value->type};
+        if (!layout_bit(present, i))
+            value->state = ROWTAP_VALUE_NOT_SENT;
+        else if (layout_bit(nulls, sent++))
+            value->state = ROWTAP_VALUE_NULL;
+        else if (is_edit)
+            TRY(read_json_edits(reader, i, in, error));
+        else if (!column->decode(column, in, &column->scratch[side], value) || in->failed)
+            return fail_field(column, in, side, error);
+    }
+    return ROWTAP_OK;
+}
+
+rowtap_status image_read(image_reader *reader, cursor *in, rowtap_bytes present, image_side side, image_row *row,
+                         rowtap_error **error)
+{
+    if (present.size < (reader->count + 7) / 8)
+        return fail_short(reader, error);
+    rowtap_bytes edited = {0};
+    if (side == IMAGE_AFTER_PARTIAL) {
+        uint64_t options = layout_packed(in);
+        if (options > OPTION_PARTIAL_JSON)
+            return fail_short(reader, error);
+        edited = cursor_bytes(in, options ? (reader->json_count + 7) / 8 : 0);
+        side = IMAGE_AFTER;
+    }
+    TRY(read_values(reader, in, present, edited, side, error));
+    row->values = reader->values[side];
+    row->is_history = reader->version_end < reader->count && is_history(&row->values[reader->version_end]);
+    return ROWTAP_OK;
+}
