@@ -37,6 +37,7 @@ static void write_index(const index_model *index, buffer *out)
 {
     buffer_append_sized(out, bytes_of_text(index->name));
     buffer_append_byte(out, pack_flags(index->primary, index->unique, index->unordered, index->implied));
+    buffer_append_byte(out, index->hashed);
     buffer_append_varint(out, index->part_count);
     for (size_t i = 0; i < index->part_count; i++) {
         buffer_append_varint(out, index->parts[i].column);
@@ -127,6 +128,7 @@ static bool read_index(cursor *in, table_model *model)
                          .unique = flags & 2,
                          .unordered = flags & 4,
                          .implied = flags & 8};
+    index.hashed = cursor_byte(in);
     index.part_count = read_number(in, MODEL_MAX_INDEX_PARTS);
     for (size_t i = 0; i < index.part_count; i++) {
         index.parts[i].column = read_number(in, model->column_count - 1);

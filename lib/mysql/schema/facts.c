@@ -147,7 +147,8 @@ uint32_t catalog_character_bytes(const catalog *server, const column_model *colu
 rowtap_status catalog_run(catalog *server, buffer *sql, catalog_visitor *visit, void *context, rowtap_error **error)
 {
     const char *text = buffer_text(sql);
-    rowtap_status status = text ? server->query(server->connection, text, visit, context, error) : FAIL_NO_MEMORY(error);
+    rowtap_status status =
+        text ? server->query(server->connection, text, visit, context, error) : FAIL_NO_MEMORY(error);
     buffer_free(sql);
     return status;
 }

@@ -3,11 +3,20 @@
 
 #include "base/utf8.h"
 
+static bool set_shown_name(table_model *model)
+{
+    rowtap_schema *schema = NULL;
+    bool named = rowtap_schema_new(model->space, model->name, bytes_of("", 0), &schema, NULL) == ROWTAP_OK &&
+                 memory_replace_text(&model->shown_name, rowtap_schema_table(schema)->name);
+    rowtap_schema_free(schema);
+    return named;
+}
+
 table_model *model_new(const char *space, const char *name)
 {
     table_model *model = memory_new(1, sizeof *model);
     if (model && memory_replace_text(&model->space, space) && memory_replace_text(&model->name, name) &&
-        memory_replace_text(&model->engine, "innodb"))
+        memory_replace_text(&model->engine, "innodb") && set_shown_name(model))
         return model;
     model_free(model);
     return NULL;
@@ -33,6 +42,7 @@ void model_free(table_model *model)
     memory_free(model->indexes);
     memory_free(model->space);
     memory_free(model->name);
+    memory_free(model->shown_name);
     memory_free(model->engine);
     memory_free(model);
 }
@@ -69,7 +79,8 @@ void model_remove_index(table_model *model, size_t place)
     memmove(&model->indexes[place], &model->indexes[place + 1], (--model->index_count - place) * sizeof(index_model));
 }
 
-/* Covers Latin, Greek and Cyrillic. A name that differs in the case of another script is not found, which is an error. */
+/* Covers Latin, Greek and Cyrillic. A name that differs in the case of another script is not found, which is an error.
+ */
 static uint32_t lower_case(uint32_t c)
 {
     if ((c >= 'A' && c <= 'Z') || (c >= 0xC0 && c <= 0xDE && c != 0xD7) || (c >= 0x391 && c <= 0x3AB) ||
@@ -141,7 +152,7 @@ const index_model *model_key(const table_model *model)
 {
     for (size_t i = 0; i < model->index_count; i++) {
         const index_model *index = &model->indexes[i];
-        if (index->unique && !index->unordered && index->part_count && !index_is_nullable(model, index))
+        if (index->unique && !index->unordered && !index->hashed && index->part_count && !index_is_nullable(model, index))
             return index;
     }
     return NULL;

@@ -108,8 +108,9 @@ typedef struct index_model {
     const char *name; /* "PRIMARY" for the primary key */
     bool primary;
     bool unique;
-    bool unordered; /* hashed, spatial, full-text, or on an expression: no range scan follows its columns */
-    bool implied; /* made for a foreign key, and dropped when another index serves that */
+    bool unordered; /* spatial, full-text, or on an expression: no range scan follows its columns */
+    bool hashed; /* MariaDB keeps it unique through a hidden column, which no range scan follows either */
+    bool implied;   /* made for a foreign key, and dropped when another index serves that */
     uint32_t part_count;
     index_part parts[MODEL_MAX_INDEX_PARTS];
 } index_model;
@@ -123,6 +124,7 @@ typedef enum table_presence {
 typedef struct table_model {
     const char *space;
     const char *name;
+    const char *shown_name; /* as events show it */
     const char *engine; /* in lower case */
     table_presence presence;
     bool versioned; /* MariaDB's system versioning; only current rows are captured */

@@ -6,8 +6,8 @@
 #include "base/utf8.h"
 #include "mysql/schema/facts.h"
 
-/* A character of one or two bytes has its bytes as its slot. Longer ones start at LONG_SLOTS: those of EUC-JP by the two
- * bytes after their 0x8F, and those of GB18030 by their rank. */
+/* A character of one or two bytes has its bytes as its slot. Longer ones start at LONG_SLOTS: those of EUC-JP by the
+ * two bytes after their 0x8F, and those of GB18030 by their rank. */
 enum {
     BYTE_SLOTS = 0x100,
     LONG_SLOTS = 0x10000,
@@ -82,8 +82,9 @@ static rowtap_status fetch_slots(catalog *server, charset *set, unsigned base, u
                   ") SELECT %u + n, CONVERT(CONVERT(%s USING %s) USING utf8mb4) FROM (SELECT %s) numbers "
                   "WHERE n BETWEEN %u AND %u",
                   base, bytes, set->name,
-                  last < BYTE_SLOTS ? "a.d + 16 * b.d n FROM digit a, digit b"
-                                    : "a.d + 16 * b.d + 256 * c.d + 4096 * e.d n FROM digit a, digit b, digit c, digit e",
+                  last < BYTE_SLOTS
+                      ? "a.d + 16 * b.d n FROM digit a, digit b"
+                      : "a.d + 16 * b.d + 256 * c.d + 4096 * e.d n FROM digit a, digit b, digit c, digit e",
                   first, last);
     return catalog_run(server, &sql, take_mapping, set, error);
 }

@@ -1,4 +1,5 @@
-/* A value is a header byte, which is 0 if the rest is plain; otherwise its original size and a deflate stream follow. */
+/* A value is a header byte, which is 0 if the rest is plain; otherwise its original size and a deflate stream follow.
+ */
 #include "mysql/value/compressed.h"
 
 #include "base/cursor.h"
@@ -73,7 +74,8 @@ bool compressed_read(compressed_reader **reader, rowtap_bytes stored, buffer *sc
     *out = cursor_rest(&in);
     if (!header)
         return true;
-    if (in.failed || (header & HEADER_METHOD) != HEADER_ZLIB || size > UINT32_MAX || size / DEFLATE_MAX_RATIO > out->size)
+    if (in.failed || (header & HEADER_METHOD) != HEADER_ZLIB || size > UINT32_MAX ||
+        size / DEFLATE_MAX_RATIO > out->size)
         return false;
     if (!*reader)
         *reader = reader_new();

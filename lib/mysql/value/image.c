@@ -3,6 +3,7 @@
 #include "mysql/value/image.h"
 
 #include "base/calendar.h"
+#include "mysql/schema/edit.h"
 #include "mysql/schema/facts.h"
 #include "mysql/value/compressed.h"
 #include "mysql/value/jsonb.h"
@@ -237,12 +238,11 @@ DECODER(decode_json)
 static field_decoder *decoder_for(const logged_column *logged)
 {
     static field_decoder *const by_kind[COLUMN_KIND_COUNT] = {
-        [COLUMN_DECIMAL] = decode_decimal,     [COLUMN_FLOAT] = decode_real,    [COLUMN_DOUBLE] = decode_real,
-        [COLUMN_BIT] = decode_bit,             [COLUMN_YEAR] = decode_year,     [COLUMN_DATE] = decode_date,
-        [COLUMN_TIME] = decode_time,           [COLUMN_DATETIME] = decode_datetime,
-        [COLUMN_TIMESTAMP] = decode_timestamp, [COLUMN_ENUM] = decode_enum,     [COLUMN_SET] = decode_set,
-        [COLUMN_JSON] = decode_json,           [COLUMN_UUID] = decode_address,  [COLUMN_INET4] = decode_address,
-        [COLUMN_INET6] = decode_address};
+        [COLUMN_DECIMAL] = decode_decimal, [COLUMN_FLOAT] = decode_real,        [COLUMN_DOUBLE] = decode_real,
+        [COLUMN_BIT] = decode_bit,         [COLUMN_YEAR] = decode_year,         [COLUMN_DATE] = decode_date,
+        [COLUMN_TIME] = decode_time,       [COLUMN_DATETIME] = decode_datetime, [COLUMN_TIMESTAMP] = decode_timestamp,
+        [COLUMN_ENUM] = decode_enum,       [COLUMN_SET] = decode_set,           [COLUMN_JSON] = decode_json,
+        [COLUMN_UUID] = decode_address,    [COLUMN_INET4] = decode_address,     [COLUMN_INET6] = decode_address};
     const column_model *column = logged->model;
     if (column->kind <= COLUMN_BIGINT)
         return column->is_unsigned ? decode_unsigned : decode_signed;
@@ -329,10 +329,7 @@ void image_reader_free(image_reader *reader)
 
 static rowtap_status fail_short(const image_reader *reader, rowtap_error **error)
 {
-    return FAIL(error, ROWTAP_BAD_DATA,
-                "a logged row of %s.%s is cut short or malformed\nCheck the server's binary log; if it is damaged, run "
-                "once with copy_again=%s.%s.",
-                reader->model->space, reader->model->name, reader->model->space, reader->model->name);
+    return FAIL_MODEL(error, ROWTAP_BAD_DATA, reader->model, "a logged row of %s is malformed, or too short for its %zu columns", "If the server's binary log is damaged,", reader->count);
 }
 
 static rowtap_status fail_field(const field *column, const cursor *in, size_t side, rowtap_error **error)
@@ -348,11 +345,7 @@ static rowtap_status read_json_edits(image_reader *reader, size_t index, cursor 
     field *column = &reader->fields[index];
     const rowtap_value *before = &reader->values[IMAGE_BEFORE][index];
     if (before->state != ROWTAP_VALUE_PRESENT)
-        return FAIL(error, ROWTAP_COPY_AGAIN,
-                    "the log holds an edit of JSON column %s of %s.%s without the document that it applies to\n"
-                    "Keep binlog_row_image=FULL in every session, and run once with copy_again=%s.%s.",
-                    column->logged.model->name, reader->model->space, reader->model->name, reader->model->space,
-                    reader->model->name);
+        return FAIL_MODEL(error, ROWTAP_COPY_AGAIN, reader->model, "a logged update of %s edits JSON column %s without the old document", "Keep binlog_row_image=FULL in every session, and", column->logged.model->name);
     buffer *text = slot_reuse(&column->scratch[IMAGE_AFTER]);
     buffer_append(text, before->bytes.data, before->bytes.size);
     if (text->failed || !jsonb_patch(text, read_string(column, in), &reader->spare) || in->failed)

@@ -1,5 +1,6 @@
 /* Partial JSON updates, applied to the printed document. That text is canonical (", " and ": " between tokens, keys
- * ordered by their size and then their bytes), so an edit is a splice, and the result is what the server would print. */
+ * ordered by their size and then their bytes), so an edit is a splice, and the result is what the server would print.
+ */
 #include "mysql/value/jsonb.h"
 
 #include "mysql/value/layout.h"

@@ -1,5 +1,5 @@
-/* Everything that a table map says of a column is compared with the model, so that a definition that was tracked wrongly,
- * or changed with logging off, stops the capture before a row is mislabelled. */
+/* Everything that a table map says of a column is compared with the model, so that a definition that was tracked
+ * wrongly, or changed with logging off, stops the capture before a row is mislabelled. */
 #include "mysql/value/layout.h"
 
 #include "base/error.h"
@@ -90,9 +90,9 @@ static uint32_t set_width(uint32_t label_count)
 static bool type_fits(const catalog *server, const logged_column *logged)
 {
     static const logged_type plain[] = {
-        [COLUMN_TINYINT] = LOGGED_TINY, [COLUMN_SMALLINT] = LOGGED_SHORT,  [COLUMN_MEDIUMINT] = LOGGED_INT24,
-        [COLUMN_INT] = LOGGED_LONG,     [COLUMN_BIGINT] = LOGGED_LONGLONG, [COLUMN_FLOAT] = LOGGED_FLOAT,
-        [COLUMN_DOUBLE] = LOGGED_DOUBLE, [COLUMN_YEAR] = LOGGED_YEAR,      [COLUMN_DATE] = LOGGED_DATE};
+        [COLUMN_TINYINT] = LOGGED_TINY,  [COLUMN_SMALLINT] = LOGGED_SHORT,  [COLUMN_MEDIUMINT] = LOGGED_INT24,
+        [COLUMN_INT] = LOGGED_LONG,      [COLUMN_BIGINT] = LOGGED_LONGLONG, [COLUMN_FLOAT] = LOGGED_FLOAT,
+        [COLUMN_DOUBLE] = LOGGED_DOUBLE, [COLUMN_YEAR] = LOGGED_YEAR,       [COLUMN_DATE] = LOGGED_DATE};
     const column_model *column = logged->model;
     logged_type type = logged->type;
     bool sized = logged->width >= 1 && logged->width <= 4;
@@ -220,10 +220,7 @@ static bool assign_models(const catalog *server, const table_model *model, logge
 
 static rowtap_status fail_mismatch(const table_model *model, const char *what, const char *name, rowtap_error **error)
 {
-    return FAIL(error, ROWTAP_COPY_AGAIN,
-                "the log's rows of %s.%s differ from the table's known definition in %s%s; it may have been altered "
-                "with sql_log_bin=0\nCopy the table again: run once with copy_again=%s.%s.",
-                model->space, model->name, what, name, model->space, model->name);
+    return FAIL_COPY_AGAIN(error, model, "the logged rows of %s differ from its known definition in %s%s; it may have been altered with sql_log_bin=0", what, name);
 }
 
 rowtap_status layout_read(catalog *server, const table_model *model, const image_layout *layout, logged_column *columns,

@@ -1,5 +1,5 @@
-/* Dates and times, from every form in which a server stores or prints them. All pass through one struct, and so come out
- * alike. A reader that meets a form that no server writes fails its cursor. */
+/* Dates and times, from every form in which a server stores or prints them. All pass through one struct, and so come
+ * out alike. A reader that meets a form that no server writes fails its cursor. */
 #ifndef ROWTAP_MYSQL_VALUE_TEMPORAL_H
 #define ROWTAP_MYSQL_VALUE_TEMPORAL_H
 

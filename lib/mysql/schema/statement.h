@@ -1,0 +1,51 @@
+/* A logged statement, read as far as it takes to know its kind and the tables that it names. */
+#ifndef ROWTAP_MYSQL_SCHEMA_STATEMENT_H
+#define ROWTAP_MYSQL_SCHEMA_STATEMENT_H
+
+#include "mysql/schema/ddl.h"
+#include "mysql/schema/lexer.h"
+
+typedef enum statement_kind {
+    STATEMENT_OTHER,
+    STATEMENT_WRITE,
+    STATEMENT_TRUNCATE,
+    STATEMENT_CREATE_TABLE,
+    STATEMENT_ALTER_TABLE,
+    STATEMENT_CREATE_INDEX,
+    STATEMENT_DROP_INDEX,
+    STATEMENT_RENAME,   /* its tables are pairs, from and to; so is an ALTER that renames */
+    STATEMENT_EXCHANGE, /* an ALTER that moves rows between a partition and a table */
+    STATEMENT_DROP_TABLES,
+    STATEMENT_DROP_DATABASE, /* its one table has only a space */
+} statement_kind;
+
+typedef struct table_name {
+    identifier space;
+    identifier name;
+} table_name;
+
+struct ddl_statement {
+    catalog *server;
+    const ddl_event *event;
+    buffer transcoded; /* the text as UTF-8; empty if it was that already */
+
+    statement_kind kind;
+    table_name *tables;
+    size_t table_count;
+    size_t table_capacity;
+    bool out_of_memory;
+
+    lexer body; /* after the table's name, or after the word INDEX */
+    bool if_absent;
+    bool replaces;
+    bool ignores;      /* ALTER IGNORE */
+    bool also_alters;  /* a rename that is an ALTER */
+    index_model index; /* the kind that CREATE INDEX makes */
+};
+
+bool statement_names_table(const ddl_statement *statement, const table_name *named, const char *space, const char *name);
+
+/* Whether any of its tables is this one. */
+bool statement_names(const ddl_statement *statement, const char *space, const char *name);
+
+#endif
