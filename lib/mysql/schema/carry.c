@@ -171,10 +171,13 @@ rowtap_status carry_check(const carry *change, rowtap_error **error)
                                index->name);
     for (size_t i = 0; i < after->column_count; i++) {
         const column_model *is = &after->columns[i];
-        const char *threat = is->news.origin ? threat_to(change, &change->before->columns[is->news.origin - 1], is) : NULL;
+        const char *threat =
+            is->news.origin ? threat_to(change, &change->before->columns[is->news.origin - 1], is) : NULL;
         if (threat)
-            return FAIL_COPY_AGAIN(error, after, "in %s, the values of column %s may have changed through %s, and the log holds no rows for that",
-                                   is->name, threat);
+            return FAIL_COPY_AGAIN(
+                error, after,
+                "in %s, the values of column %s may have changed through %s, and the log holds no rows for that",
+                is->name, threat);
     }
     return ROWTAP_OK;
 }

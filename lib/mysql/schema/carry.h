@@ -20,6 +20,7 @@ rowtap_status carry_check(const carry *change, rowtap_error **error);
 
 /* The value of an added column in those rows, with its bytes in `storage`. Fails with ROWTAP_COPY_AGAIN if the rows do
  * not all hold one value that the definition gives. */
-rowtap_status carry_fill(const carry *change, size_t column, buffer *storage, rowtap_value *value, rowtap_error **error);
+rowtap_status carry_fill(const carry *change, size_t column, buffer *storage, rowtap_value *value,
+                         rowtap_error **error);
 
 #endif

@@ -67,8 +67,10 @@ static size_t write_label_query(const table_model *model, const column_model *co
             buffer_printf(sql, "%sSELECT %s%u number, %u n", count++ ? " UNION ALL " : "",
                           column->kind == COLUMN_SET ? "1 << " : "1 + ", i, i + 1);
     }
-    buffer_printf(sql, ") wanted WHERE rowtap_labels.n = 0) SELECT CONVERT(label USING %s) FROM rowtap_labels WHERE n > 0 ORDER BY n",
-                  column_is_binary(column) ? "binary" : "utf8mb4");
+    buffer_printf(
+        sql,
+        ") wanted WHERE rowtap_labels.n = 0) SELECT CONVERT(label USING %s) FROM rowtap_labels WHERE n > 0 ORDER BY n",
+        column_is_binary(column) ? "binary" : "utf8mb4");
     return count;
 }
 

@@ -1,5 +1,6 @@
-/* A statement's effect on one captured table. The capture follows the name: a table that leaves it has lost its rows, and
- * one that takes it brings rows that the log never showed, unless it is a schema-change tool's copy of the same rows. */
+/* A statement's effect on one captured table. The capture follows the name: a table that leaves it has lost its rows,
+ * and one that takes it brings rows that the log never showed, unless it is a schema-change tool's copy of the same
+ * rows. */
 #include "mysql/schema/ddl.h"
 
 #include "mysql/schema/carry.h"
@@ -118,8 +119,8 @@ static bool is_tool_table(const encounter *at, const table_name *other, const ch
     return false;
 }
 
-/* Follows a table through the statement's renames, or back from its end, and gives its name at the other end. NULL means
- * that no table has the name at this end. */
+/* Follows a table through the statement's renames, or back from its end, and gives its name at the other end. NULL
+ * means that no table has the name at this end. */
 static const table_name *follow_renames(const ddl_statement *statement, const table_name *name, bool backward)
 {
     size_t pairs = statement->table_count / 2;
@@ -163,7 +164,8 @@ static rowtap_status apply(const encounter *at)
     bool present = at->model->presence == TABLE_PRESENT;
     switch (at->statement->kind) {
     case STATEMENT_WRITE:
-        return FAIL_MODEL(at->error, ROWTAP_COPY_AGAIN, at->model, "a change to %s was logged as a %s, without its rows",
+        return FAIL_MODEL(at->error, ROWTAP_COPY_AGAIN, at->model,
+                          "a change to %s was logged as a %s, without its rows",
                           "Keep binlog_format=ROW in every session, and", "statement");
     case STATEMENT_EXCHANGE:
         return FAIL_COPY_AGAIN(at->error, at->model, "the rows of %s changed through %s, which logs no rows",

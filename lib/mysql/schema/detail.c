@@ -217,12 +217,19 @@ static rowtap_status add_key_part(rowtap_schema *schema, const column_model *col
                             .descending = from.descending,
                             .ordered_by_server = column->kind >= COLUMN_ENUM};
     char label_order[sizeof "labels-12345678"];
+    char prefix_order[COLLATION_NAME_SIZE + sizeof "(4294967295)"];
     if (column_has_labels(column)) {
         (void)snprintf(label_order, sizeof label_order, "labels-%08x",
                        (unsigned)model_digest(DIGEST_SEED, buffer_bytes(&column->labels)));
         part.collation = label_order;
     } else if (column_is_string(column) && !column_is_binary(column)) {
         describe_text_order(column, compare, &part);
+    }
+    if (from.prefix) {
+        (void)snprintf(prefix_order, sizeof prefix_order, "%s(%u)", part.collation ? part.collation : "binary",
+                       (unsigned)from.prefix);
+        part.collation = prefix_order;
+        part.ordered_by_server = true;
     }
     return rowtap_schema_add_key_part(schema, &part, error);
 }

@@ -109,13 +109,40 @@ static void read_engine(table_draft *draft)
 
 bool draft_accept_option(table_draft *draft)
 {
-    static const char *const with_one_value[] = {
-        "ALGORITHM", "AUTOEXTEND_SIZE", "AUTO_INCREMENT", "AVG_ROW_LENGTH", "CHECKSUM", "COMMENT", "COMPRESSION",
-        "CONNECTION", "DATA DIRECTORY", "DELAY_KEY_WRITE", "ENCRYPTION", "ENGINE_ATTRIBUTE", "INDEX DIRECTORY",
-        "INSERT_METHOD", "KEY_BLOCK_SIZE", "LOCK", "MAX_ROWS", "MIN_ROWS", "PACK_KEYS", "PAGE_CHECKSUM", "PASSWORD",
-        "ROW_FORMAT", "SECONDARY_ENGINE", "SECONDARY_ENGINE_ATTRIBUTE", "START", "STATS_AUTO_RECALC",
-        "STATS_PERSISTENT", "STATS_SAMPLE_PAGES", "STORAGE", "TABLESPACE", "TABLE_CHECKSUM", "TRANSACTIONAL", "UNION",
-        NULL};
+    static const char *const with_one_value[] = {"ALGORITHM",
+                                                 "AUTOEXTEND_SIZE",
+                                                 "AUTO_INCREMENT",
+                                                 "AVG_ROW_LENGTH",
+                                                 "CHECKSUM",
+                                                 "COMMENT",
+                                                 "COMPRESSION",
+                                                 "CONNECTION",
+                                                 "DATA DIRECTORY",
+                                                 "DELAY_KEY_WRITE",
+                                                 "ENCRYPTION",
+                                                 "ENGINE_ATTRIBUTE",
+                                                 "INDEX DIRECTORY",
+                                                 "INSERT_METHOD",
+                                                 "KEY_BLOCK_SIZE",
+                                                 "LOCK",
+                                                 "MAX_ROWS",
+                                                 "MIN_ROWS",
+                                                 "PACK_KEYS",
+                                                 "PAGE_CHECKSUM",
+                                                 "PASSWORD",
+                                                 "ROW_FORMAT",
+                                                 "SECONDARY_ENGINE",
+                                                 "SECONDARY_ENGINE_ATTRIBUTE",
+                                                 "START",
+                                                 "STATS_AUTO_RECALC",
+                                                 "STATS_PERSISTENT",
+                                                 "STATS_SAMPLE_PAGES",
+                                                 "STORAGE",
+                                                 "TABLESPACE",
+                                                 "TABLE_CHECKSUM",
+                                                 "TRANSACTIONAL",
+                                                 "UNION",
+                                                 NULL};
     lexer *in = &draft->in;
     lexer_accept(in, "DEFAULT");
     if (draft_accept_encoding(draft, &draft->stated))
@@ -153,8 +180,8 @@ static void read_definitions(table_draft *draft)
     draft_expect(draft, ")");
 }
 
-/* With row logging the server rewrites CREATE ... SELECT as a plain CREATE and its rows, so one that is logged as it was
- * written has no rows after it. */
+/* With row logging the server rewrites CREATE ... SELECT as a plain CREATE and its rows, so one that is logged as it
+ * was written has no rows after it. */
 static bool has_query(lexer in)
 {
     for (; in.kind != TOKEN_END; lexer_next(&in)) {

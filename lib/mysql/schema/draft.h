@@ -1,6 +1,6 @@
-/* A table definition while a statement is read into it. The first fault is kept and ends the tokens, so the grammar runs
- * out without a check at each step. The server has accepted the statement: the grammar needs to get its meaning right,
- * not to reject what is wrong. */
+/* A table definition while a statement is read into it. The first fault is kept and ends the tokens, so the grammar
+ * runs out without a check at each step. The server has accepted the statement: the grammar needs to get its meaning
+ * right, not to reject what is wrong. */
 #ifndef ROWTAP_MYSQL_SCHEMA_DRAFT_H
 #define ROWTAP_MYSQL_SCHEMA_DRAFT_H
 

@@ -242,9 +242,10 @@ static bool accept_partition_clause(table_draft *draft)
         draft_lose_rows(draft, "a change of partitions");
     else if (lexer_at_any(in, ANY_OF("DISCARD", "IMPORT")))
         draft_lose_rows(draft, "a change of tablespace");
-    else if (!lexer_at_any(in, ANY_OF("PARTITION BY", "REMOVE PARTITIONING", "UPGRADE PARTITIONING", "ADD PARTITION",
-                                      "COALESCE PARTITION", "REORGANIZE PARTITION", "REBUILD PARTITION",
-                                      "ANALYZE PARTITION", "CHECK PARTITION", "OPTIMIZE PARTITION", "REPAIR PARTITION")))
+    else if (!lexer_at_any(in,
+                           ANY_OF("PARTITION BY", "REMOVE PARTITIONING", "UPGRADE PARTITIONING", "ADD PARTITION",
+                                  "COALESCE PARTITION", "REORGANIZE PARTITION", "REBUILD PARTITION",
+                                  "ANALYZE PARTITION", "CHECK PARTITION", "OPTIMIZE PARTITION", "REPAIR PARTITION")))
         return false;
     lexer_start(in, bytes_of("", 0));
     return true;

@@ -1,5 +1,5 @@
-/* The character set and collation that each column ends up with, and what follows from them: the size of a TEXT, and the
- * labels of an ENUM or SET as the column stores them. */
+/* The character set and collation that each column ends up with, and what follows from them: the size of a TEXT, and
+ * the labels of an ENUM or SET as the column stores them. */
 #include "mysql/schema/draft.h"
 
 #include "base/utf8.h"

@@ -15,9 +15,18 @@ typedef struct type_name {
     const char *charset;
 } type_name;
 
-#define TYPE(name, of_kind) {name, COLUMN_##of_kind, ""}
-#define BINARY_TYPE(name, of_kind) {name, COLUMN_##of_kind, "binary"}
-#define NATIONAL_TYPE(name, of_kind) {name, COLUMN_##of_kind, "utf8mb3"}
+#define TYPE(name, of_kind)                                                                                            \
+    {                                                                                                                  \
+        name, COLUMN_##of_kind, ""                                                                                     \
+    }
+#define BINARY_TYPE(name, of_kind)                                                                                     \
+    {                                                                                                                  \
+        name, COLUMN_##of_kind, "binary"                                                                               \
+    }
+#define NATIONAL_TYPE(name, of_kind)                                                                                   \
+    {                                                                                                                  \
+        name, COLUMN_##of_kind, "utf8mb3"                                                                              \
+    }
 
 /* A name comes before any that it begins with. */
 /* clang-format off */

@@ -8,10 +8,11 @@
 
 /* A fault of one table that a new copy mends. `what` is a format whose first %s is the table, and needs one more
  * argument at least; `advice` starts the remedy, and ends in a word that "run once" can follow. */
-#define FAIL_MODEL(error, status, model, what, advice, ...) \
-    FAIL_TABLE(error, status, (model)->shown_name, what "\n" advice " run once with copy_again=%s.", (model)->shown_name, __VA_ARGS__, (model)->shown_name)
+#define FAIL_MODEL(error, status, model, what, advice, ...)                                                            \
+    FAIL_TABLE(error, status, (model)->shown_name, what "\n" advice " run once with copy_again=%s.",                   \
+               (model)->shown_name, __VA_ARGS__, (model)->shown_name)
 
-#define FAIL_COPY_AGAIN(error, model, what, ...) \
+#define FAIL_COPY_AGAIN(error, model, what, ...)                                                                       \
     FAIL_MODEL(error, ROWTAP_COPY_AGAIN, model, what, "Copy the table again:", __VA_ARGS__)
 
 /* NULL if memory runs out. */

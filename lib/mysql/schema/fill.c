@@ -35,17 +35,16 @@ static bool is_all_zeros(rowtap_bytes text)
 /* What a NOT NULL column holds if it has no default. */
 static bool write_implicit(const column_model *column, buffer *sql)
 {
-    static const char *const zeros[COLUMN_KIND_COUNT] = {
-        [COLUMN_BIT] = "x'00'",
-        [COLUMN_YEAR] = "0",
-        [COLUMN_DATE] = "'0000-00-00'",
-        [COLUMN_TIME] = "'00:00:00'",
-        [COLUMN_DATETIME] = "'0000-00-00 00:00:00'",
-        [COLUMN_TIMESTAMP] = "'0000-00-00 00:00:00'",
-        [COLUMN_JSON] = "'null'",
-        [COLUMN_UUID] = "'00000000-0000-0000-0000-000000000000'",
-        [COLUMN_INET4] = "'0.0.0.0'",
-        [COLUMN_INET6] = "'::'"};
+    static const char *const zeros[COLUMN_KIND_COUNT] = {[COLUMN_BIT] = "x'00'",
+                                                         [COLUMN_YEAR] = "0",
+                                                         [COLUMN_DATE] = "'0000-00-00'",
+                                                         [COLUMN_TIME] = "'00:00:00'",
+                                                         [COLUMN_DATETIME] = "'0000-00-00 00:00:00'",
+                                                         [COLUMN_TIMESTAMP] = "'0000-00-00 00:00:00'",
+                                                         [COLUMN_JSON] = "'null'",
+                                                         [COLUMN_UUID] = "'00000000-0000-0000-0000-000000000000'",
+                                                         [COLUMN_INET4] = "'0.0.0.0'",
+                                                         [COLUMN_INET6] = "'::'"};
     if (zeros[column->kind])
         buffer_append_text(sql, zeros[column->kind]);
     else if (column->kind <= COLUMN_DOUBLE)
@@ -128,7 +127,8 @@ static bool write_now(const carry *change, const column_model *column, buffer *s
     int64_t unit_us = MICROSECONDS_PER_SECOND;
     for (uint32_t i = 0; i < column->scale; i++)
         unit_us /= 10;
-    buffer_printf(sql, "CONVERT_TZ(TIMESTAMP'1970-01-01 00:00:00.000000' + INTERVAL %" PRId64 " MICROSECOND, '+00:00', ",
+    buffer_printf(sql,
+                  "CONVERT_TZ(TIMESTAMP'1970-01-01 00:00:00.000000' + INTERVAL %" PRId64 " MICROSECOND, '+00:00', ",
                   change->event->time_us / unit_us * unit_us);
     bool known = column->kind == COLUMN_TIMESTAMP || write_time_zone(change, sql);
     buffer_append_text(sql, column->kind == COLUMN_TIMESTAMP ? "'+00:00')" : ")");
@@ -244,8 +244,8 @@ static rowtap_status ask_server(const carry *change, size_t column, buffer *stor
     *known = write_expression(change, &change->after->columns[column], &sql);
     rowtap_status status = *known ? catalog_fetch(change->server, &sql, &answer, known, error) : ROWTAP_OK;
     if (status == ROWTAP_OK && *known)
-        status = decode_answer(change, column, bytes_of(answer.size ? answer.data : "", answer.size), storage, value,
-                               error);
+        status =
+            decode_answer(change, column, bytes_of(answer.size ? answer.data : "", answer.size), storage, value, error);
     buffer_free(&sql);
     buffer_free(&answer);
     return status;

@@ -152,7 +152,8 @@ const index_model *model_key(const table_model *model)
 {
     for (size_t i = 0; i < model->index_count; i++) {
         const index_model *index = &model->indexes[i];
-        if (index->unique && !index->unordered && !index->hashed && index->part_count && !index_is_nullable(model, index))
+        if (index->unique && !index->unordered && !index->hashed && index->part_count &&
+            !index_is_nullable(model, index))
             return index;
     }
     return NULL;
@@ -171,7 +172,8 @@ static bool keys_same(const index_model *a, const index_model *b)
     if (!a || !b || a->part_count != b->part_count)
         return a == b;
     for (size_t i = 0; i < a->part_count; i++) {
-        if (a->parts[i].column != b->parts[i].column || a->parts[i].descending != b->parts[i].descending)
+        if (a->parts[i].column != b->parts[i].column || a->parts[i].prefix != b->parts[i].prefix ||
+            a->parts[i].descending != b->parts[i].descending)
             return false;
     }
     return true;

@@ -109,7 +109,7 @@ typedef struct index_model {
     bool primary;
     bool unique;
     bool unordered; /* spatial, full-text, or on an expression: no range scan follows its columns */
-    bool hashed; /* MariaDB keeps it unique through a hidden column, which no range scan follows either */
+    bool hashed;    /* MariaDB keeps it unique through a hidden column, which no range scan follows either */
     bool implied;   /* made for a foreign key, and dropped when another index serves that */
     uint32_t part_count;
     index_part parts[MODEL_MAX_INDEX_PARTS];
@@ -125,7 +125,7 @@ typedef struct table_model {
     const char *space;
     const char *name;
     const char *shown_name; /* as events show it */
-    const char *engine; /* in lower case */
+    const char *engine;     /* in lower case */
     table_presence presence;
     bool versioned; /* MariaDB's system versioning; only current rows are captured */
     text_encoding encoding;
@@ -147,8 +147,8 @@ bool model_same(const table_model *a, const table_model *b);
 
 /* `compare` is the value of chunk.compare. The caller frees *out.
  *
- * A key part is ordered_by_server if it is an ENUM, SET, UUID, INET4, INET6 or geometry, or text that the scans do not
- * order by its UTF-8 bytes. */
+ * A key part is ordered_by_server if it is a prefix, an ENUM, SET, UUID, INET4, INET6 or geometry, or text that the
+ * scans do not order by its UTF-8 bytes. */
 rowtap_status model_to_schema(const table_model *model, const char *compare, rowtap_schema **out, rowtap_error **error);
 
 /* Fails with ROWTAP_BAD_OFFSET if the schema's detail is damaged or too new. The caller frees *out. */

@@ -1,4 +1,5 @@
-/* Only a statement's first words decide its kind, so the body of a procedure, trigger or event is never taken for DDL. */
+/* Only a statement's first words decide its kind, so the body of a procedure, trigger or event is never taken for DDL.
+ */
 #include "mysql/schema/statement.h"
 
 #include "base/utf8.h"
@@ -144,7 +145,8 @@ static void read_joined_tables(ddl_statement *statement, lexer *in)
 
 static statement_kind read_write(ddl_statement *statement, lexer *in)
 {
-    static const char *const modifiers[] = {"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO", NULL};
+    static const char *const modifiers[] = {"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK",
+                                            "IGNORE",       "INTO",          NULL};
     if (lexer_accept(in, "ANALYZE") && lexer_accept(in, "FORMAT ="))
         lexer_next(in);
     if (lexer_at(in, "WITH"))

@@ -43,7 +43,8 @@ struct ddl_statement {
     index_model index; /* the kind that CREATE INDEX makes */
 };
 
-bool statement_names_table(const ddl_statement *statement, const table_name *named, const char *space, const char *name);
+bool statement_names_table(const ddl_statement *statement, const table_name *named, const char *space,
+                           const char *name);
 
 /* Whether any of its tables is this one. */
 bool statement_names(const ddl_statement *statement, const char *space, const char *name);

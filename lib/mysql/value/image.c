@@ -329,7 +329,9 @@ void image_reader_free(image_reader *reader)
 
 static rowtap_status fail_short(const image_reader *reader, rowtap_error **error)
 {
-    return FAIL_MODEL(error, ROWTAP_BAD_DATA, reader->model, "a logged row of %s is malformed, or too short for its %zu columns", "If the server's binary log is damaged,", reader->count);
+    return FAIL_MODEL(error, ROWTAP_BAD_DATA, reader->model,
+                      "a logged row of %s is malformed, or too short for its %zu columns",
+                      "If the server's binary log is damaged,", reader->count);
 }
 
 static rowtap_status fail_field(const field *column, const cursor *in, size_t side, rowtap_error **error)
@@ -345,7 +347,9 @@ static rowtap_status read_json_edits(image_reader *reader, size_t index, cursor 
     field *column = &reader->fields[index];
     const rowtap_value *before = &reader->values[IMAGE_BEFORE][index];
     if (before->state != ROWTAP_VALUE_PRESENT)
-        return FAIL_MODEL(error, ROWTAP_COPY_AGAIN, reader->model, "a logged update of %s edits JSON column %s without the old document", "Keep binlog_row_image=FULL in every session, and", column->logged.model->name);
+        return FAIL_MODEL(error, ROWTAP_COPY_AGAIN, reader->model,
+                          "a logged update of %s edits JSON column %s without the old document",
+                          "Keep binlog_row_image=FULL in every session, and", column->logged.model->name);
     buffer *text = slot_reuse(&column->scratch[IMAGE_AFTER]);
     buffer_append(text, before->bytes.data, before->bytes.size);
     if (text->failed || !jsonb_patch(text, read_string(column, in), &reader->spare) || in->failed)

@@ -220,7 +220,10 @@ static bool assign_models(const catalog *server, const table_model *model, logge
 
 static rowtap_status fail_mismatch(const table_model *model, const char *what, const char *name, rowtap_error **error)
 {
-    return FAIL_COPY_AGAIN(error, model, "the logged rows of %s differ from its known definition in %s%s; it may have been altered with sql_log_bin=0", what, name);
+    return FAIL_COPY_AGAIN(
+        error, model,
+        "the logged rows of %s differ from its known definition in %s%s; it may have been altered with sql_log_bin=0",
+        what, name);
 }
 
 rowtap_status layout_read(catalog *server, const table_model *model, const image_layout *layout, logged_column *columns,

@@ -8,6 +8,9 @@ rowtap_status slot_fail(const table_model *model, const column_model *column, bo
     if (out_of_memory)
         return FAIL_NO_MEMORY(error);
     if (column->encoding.charset[0] && !column_is_binary(column))
-        return FAIL_MODEL(error, ROWTAP_BAD_DATA, model, "a row of %s holds bytes in column %s that are not %s text", "Correct the value, or give the column its true character set or a binary type; then", column->name, column->encoding.charset);
-    return FAIL_MODEL(error, ROWTAP_BAD_DATA, model, "a row of %s holds a malformed %s value in column %s", "Correct the value; then", column_type_name(column), column->name);
+        return FAIL_MODEL(error, ROWTAP_BAD_DATA, model, "a row of %s holds bytes in column %s that are not %s text",
+                          "Correct the value, or give the column its true character set or a binary type; then",
+                          column->name, column->encoding.charset);
+    return FAIL_MODEL(error, ROWTAP_BAD_DATA, model, "a row of %s holds a malformed %s value in column %s",
+                      "Correct the value; then", column_type_name(column), column->name);
 }
