@@ -22,6 +22,9 @@ typedef enum rowtap_op {
     ROWTAP_OP_MESSAGE = 9,
     ROWTAP_OP_SNAPSHOT_DONE = 10, /* the table's copy now equals the source as of the batch's offset */
     ROWTAP_OP_CAUGHT_UP = 11,     /* once a run: every snapshot is done, and all that was committed by then is here */
+    /* These two come only with the options that ask for them, and give the reason in `content`. */
+    ROWTAP_OP_HISTORY_LOST = 12, /* every table is now truncated and copied again; an open transaction gets no commit */
+    ROWTAP_OP_SET_ASIDE = 13,    /* the table is no longer followed, so its copy goes stale */
 } rowtap_op;
 
 /* A row in one of the batch's column blocks. `block` is NULL where there is no row. It never grows. */
@@ -33,7 +36,7 @@ typedef struct rowtap_row {
 typedef struct rowtap_event {
     size_t size;
     rowtap_op op;
-    const rowtap_schema *schema; /* NULL for begin, commit, message and caught-up */
+    const rowtap_schema *schema; /* NULL for an event that concerns no table */
     rowtap_row before;           /* a delete's row; an update's if the key changed or the server sent it */
     rowtap_row after;            /* for read, insert and update */
     bool before_is_key;          /* the server sent only the key of the old row; the rest is ROWTAP_VALUE_NOT_SENT */
@@ -44,7 +47,7 @@ typedef struct rowtap_event {
     rowtap_point point;      /* the transaction's place in the log */
     uint32_t xid;            /* 0 where the source has none */
     int64_t commit_time_us;  /* since 1970, by the server's clock; 0 if unknown */
-    /* Set for a message. */
+    /* Set for a message; `content` also for history-lost and set-aside. */
     rowtap_bytes prefix;
     rowtap_bytes content;
 } rowtap_event;

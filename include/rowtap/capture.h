@@ -25,6 +25,12 @@ ROWTAP_API rowtap_status rowtap_capture_poll(rowtap_capture *capture, int timeou
  * older offset can be resumed from. Fails with ROWTAP_BAD_USAGE if the capture has not come that far. */
 ROWTAP_API rowtap_status rowtap_capture_ack(rowtap_capture *capture, const rowtap_offset *offset, rowtap_error **error);
 
+/* Changes an option while the capture runs. It takes `snapshot.paused` and `snapshot.max_rows_per_second`, which hold
+ * from the next chunk on; and `tables`, `tables.exclude` and `copy_again`, which it first checks on a connection of its
+ * own, so the call blocks, and a failure leaves the capture as it was. The other tables go on where they were. */
+ROWTAP_API rowtap_status rowtap_capture_set(rowtap_capture *capture, const char *key, const char *value,
+                                            rowtap_error **error);
+
 /* Makes the current poll, or else the next, return at once. Safe in a signal handler. */
 ROWTAP_API void rowtap_capture_wake(rowtap_capture *capture);
 
@@ -51,6 +57,7 @@ typedef struct rowtap_table_stats {
     uint64_t estimated_rows; /* by the server's statistics; 0 until its copy starts */
     uint64_t rows_read;
     uint64_t changes;
+    bool set_aside;
 } rowtap_table_stats;
 
 /* These fill a struct whose `size` the caller has set. The second returns false past the last table. */

@@ -46,7 +46,7 @@ static inline rowtap_bytes bytes_of_text(const char *text)
 
 static inline bool bytes_equal(rowtap_bytes a, rowtap_bytes b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 /* Unsigned byte order, with a prefix before what it begins. */

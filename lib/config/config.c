@@ -55,11 +55,11 @@ static rowtap_status assign(setting *slot, const char *value, rowtap_error **err
 }
 
 /* Takes its values from `original`, or the defaults for NULL. */
-static rowtap_status config_new(const rowtap_driver *driver, const rowtap_config *original, rowtap_config **out,
+static rowtap_status config_new(rowtap_driver table, const rowtap_config *original, rowtap_config **out,
                                 rowtap_error **error)
 {
     size_t count = 0;
-    while (rowtap_option_at(driver, count))
+    while (rowtap_option_at(&table, count))
         count++;
     rowtap_config *config = memory_new(1, sizeof *config + count * sizeof(setting));
     if (!config)
@@ -67,11 +67,11 @@ static rowtap_status config_new(const rowtap_driver *driver, const rowtap_config
     if (original)
         *config = *original;
     config->comparator = comparator_retain(config->comparator);
-    config->driver = *driver;
+    config->driver = table;
     config->count = count;
 
     for (size_t i = 0; i < count; i++) {
-        config->settings[i].option = rowtap_option_at(driver, i);
+        config->settings[i].option = rowtap_option_at(&table, i);
         rowtap_status status = assign(&config->settings[i], original ? original->settings[i].text : NULL, error);
         if (status != ROWTAP_OK) {
             rowtap_config_free(config);
@@ -92,13 +92,13 @@ rowtap_status rowtap_config_new(const rowtap_driver *driver, rowtap_config **out
         return FAIL(
             error, ROWTAP_BAD_USAGE,
             "the driver lacks its size, its name or a required function\nSee rowtap/driver.h for what it needs.");
-    return config_new(&table, NULL, out, error);
+    return config_new(table, NULL, out, error);
 }
 
 rowtap_status config_copy(const rowtap_config *config, rowtap_config **out, rowtap_error **error)
 {
     *out = NULL;
-    return config_new(&config->driver, config, out, error);
+    return config_new(config->driver, config, out, error);
 }
 
 void rowtap_config_free(rowtap_config *config)

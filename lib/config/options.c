@@ -12,6 +12,9 @@ static const rowtap_option options[] = {
     {OPTION("tables"),
      .help =
          "The tables to capture: patterns such as public.*, separated by commas. Double quotes keep a part as it is."},
+    {OPTION("tables.exclude"), .help = "Patterns of tables to leave out."},
+    {OPTION("tables.rescan_ms"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "10000", .max = DAY_MS,
+     .help = "How often to look for new tables that match a wildcard; 0 to look only when the capture connects."},
     {OPTION("copy_again"),
      .help = "Tables to truncate and copy anew as the capture opens, as patterns. Set it for one run only."},
     {OPTION("name"),
@@ -26,6 +29,12 @@ static const rowtap_option options[] = {
     {OPTION("until"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "never",
      .choices = "never|snapshot-done|caught-up|message=TEXT|position=POS",
      .help = "When the capture ends. It always finishes its snapshot first."},
+    {OPTION("on_history_lost"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "fail", .choices = "fail|copy-again",
+     .help = "What to do when the source no longer has the offset's history. copy-again says so in an event, then "
+             "truncates and copies every table."},
+    {OPTION("on_table_error"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "fail", .choices = "fail|set-aside",
+     .help = "What to do about a fault that is one table's alone. set-aside says so in an event, and goes on without "
+             "the table until copy_again names it."},
     {OPTION("chunk.rows"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "32768", .min = 1, .max = 10000000,
      .help = "The most rows that one chunk reads."},
     {OPTION("chunk.workers"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "2", .min = 1, .max = 64,
@@ -35,6 +44,8 @@ static const rowtap_option options[] = {
     {OPTION("chunk.locale"), .help = "The ICU locale of the case-insensitive order. By default the root locale."},
     {OPTION("snapshot.max_rows_per_second"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "0", .max = INT32_MAX,
      .help = "Slows the snapshot to this rate over all workers; 0 for no limit."},
+    {OPTION("snapshot.paused"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
+     .help = "Starts no further chunk. Changes to the rows that are copied keep coming."},
     {OPTION("batch.max_events"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "16384", .min = 1, .max = 10000000,
      .help = "The most changes from the log that one batch holds."},
     {OPTION("memory.max_bytes"), .kind = ROWTAP_OPTION_BYTES, .default_value = "64MiB", .min = 1 << 20,

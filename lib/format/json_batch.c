@@ -220,6 +220,17 @@ static void write_message(json_writer *out, const rowtap_batch *batch, size_t in
         out->at = json_put(put_position(out, out->at, batch, &batch->entries[index]), "}\n");
 }
 
+static void write_notice(json_writer *out, const rowtap_batch *batch, size_t index)
+{
+    rowtap_event event = {.size = sizeof event};
+    rowtap_batch_event(batch, batch->read_count + index, &event);
+    json_syntax(out, event.schema ? "{\"op\":\"set-aside\"" : "{\"op\":\"history-lost\"");
+    if (event.schema)
+        write_message_part(out, ",\"table", bytes_of_text(event.schema->table.name));
+    write_message_part(out, ",\"reason", event.content);
+    json_syntax(out, "}\n");
+}
+
 static void write_entry(json_writer *out, const rowtap_batch *batch, size_t index, layout *const *layouts)
 {
     const batch_entry *entry = &batch->entries[index];
@@ -230,6 +241,10 @@ static void write_entry(json_writer *out, const rowtap_batch *batch, size_t inde
         break;
     case ROWTAP_OP_MESSAGE:
         write_message(out, batch, index);
+        break;
+    case ROWTAP_OP_HISTORY_LOST:
+    case ROWTAP_OP_SET_ASIDE:
+        write_notice(out, batch, index);
         break;
     case ROWTAP_OP_CAUGHT_UP:
         json_syntax(out, "{\"op\":\"caught-up\"}\n");

@@ -34,6 +34,8 @@ static rowtap_status update_offset(merge *state, rowtap_error **error)
     head.driver = old->driver;
     head.identity = old->identity;
     head.key_order = old->key_order;
+    head.generation = old->generation;
+    head.selection = old->selection;
     head.pending_xids = state->pending;
     if (!state->copying_count)
         head.pending_count = 0;
@@ -195,7 +197,7 @@ static bool restore(merge *state, const rowtap_offset *start)
     for (size_t i = 0; i < count; i++) {
         const rowtap_offset_table *stored = rowtap_offset_get_table(start, i);
         state->tables[i] = (merge_table){.schema = rowtap_schema_retain(stored->schema), .phase = stored->phase};
-        if (stored->phase == ROWTAP_PHASE_STREAMING)
+        if (stored->phase == ROWTAP_PHASE_STREAMING || stored->phase == ROWTAP_PHASE_SET_ASIDE)
             continue;
         state->copying_count++;
         if (!spans_restore(&state->tables[i].map, start, i))
@@ -224,10 +226,9 @@ static rowtap_status introduce_tables(merge *state, size_t new_count, bool resum
 static rowtap_status begin(merge *state, const rowtap_offset *start, size_t new_count, bool resumed,
                            rowtap_error **error)
 {
-    rowtap_batch *batch = restore(state, start) ? batch_new() : NULL;
-    if (!batch)
-        return FAIL_NO_MEMORY(error);
-    rowtap_status status = introduce_tables(state, new_count, resumed, batch, error);
+    rowtap_batch *batch = state->settings.notices ? state->settings.notices : batch_new();
+    rowtap_status status = batch && restore(state, start) ? introduce_tables(state, new_count, resumed, batch, error)
+                                                          : FAIL_NO_MEMORY(error);
     if (status == ROWTAP_OK && (batch->entry_count || !resumed))
         status = merge_emit(state, batch, error);
     else
@@ -240,8 +241,10 @@ rowtap_status merge_new(const merge_settings *settings, const rowtap_offset *sta
 {
     *out = NULL;
     merge *state = memory_new(1, sizeof *state);
-    if (!state)
+    if (!state) {
+        rowtap_batch_free(settings->notices);
         return FAIL_NO_MEMORY(error);
+    }
     state->settings = *settings;
     rowtap_status status = begin(state, start, new_count, resumed, error);
     if (status == ROWTAP_OK)

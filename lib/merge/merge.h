@@ -20,6 +20,7 @@ typedef struct merge_settings {
     size_t max_pending_xids;    /* past it `watermark` is asked which of them are visible by now */
     size_t max_spans;           /* in one table; past it the table is truncated and copied again */
     unsigned max_unsure_reads;  /* of a keyless table in a row; past it the merge fails */
+    rowtap_batch *notices;      /* events that open the first batch, or NULL; merge_new takes it over */
     void *context;
     /* The watermark that a read would get now, borrowed. May be NULL. */
     rowtap_status (*watermark)(void *context, rowtap_watermark *watermark, rowtap_error **error);

@@ -117,6 +117,14 @@ bool batch_add_table_event(rowtap_batch *batch, rowtap_op op, const rowtap_schem
     return batch_find_block(batch, schema, table, &entry.block) && batch_add_entry(batch, entry);
 }
 
+bool batch_add_notice(rowtap_batch *batch, rowtap_op op, const rowtap_schema *schema, size_t table, const char *reason)
+{
+    batch_entry entry = batch_entry_of(op, BATCH_NONE);
+    return (!schema || batch_find_block(batch, schema, table, &entry.block)) &&
+           batch_add_message(batch, bytes_of(NULL, 0), bytes_of_text(reason), &entry.after) &&
+           batch_add_entry(batch, entry);
+}
+
 size_t rowtap_batch_count(const rowtap_batch *batch)
 {
     return batch->read_count + batch->entry_count;
@@ -135,13 +143,13 @@ static void describe_entry(const rowtap_batch *batch, const batch_entry *entry, 
         event->xid = transaction->xid;
         event->commit_time_us = transaction->commit_time_us;
     }
-    if (entry->op == ROWTAP_OP_MESSAGE) {
+    const rowtap_block *block = entry->block != BATCH_NONE ? batch->blocks[entry->block] : NULL;
+    event->schema = block ? block->schema : NULL;
+    if (entry->op == ROWTAP_OP_MESSAGE || entry->op == ROWTAP_OP_HISTORY_LOST || entry->op == ROWTAP_OP_SET_ASIDE) {
         cursor in = cursor_over(bytes_of(batch->text.data + entry->after, batch->text.size - entry->after));
         event->prefix = cursor_sized(&in);
         event->content = cursor_sized(&in);
-    } else if (entry->block != BATCH_NONE) {
-        const rowtap_block *block = batch->blocks[entry->block];
-        event->schema = block->schema;
+    } else {
         if (entry->before != BATCH_NONE)
             event->before = (rowtap_row){block, entry->before};
         if (entry->after != BATCH_NONE)

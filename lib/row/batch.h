@@ -24,7 +24,7 @@ typedef struct batch_entry {
     uint32_t transaction;
     uint32_t block;
     uint32_t before;
-    uint32_t after; /* for a message, its place in `text` */
+    uint32_t after; /* for a message or a notice, its place in `text` */
     uint64_t ordinal;
 } batch_entry;
 
@@ -66,6 +66,9 @@ batch_entry *batch_take_entries(rowtap_batch *batch, size_t *count);
 
 /* Adds an event that names a table and has no row. */
 bool batch_add_table_event(rowtap_batch *batch, rowtap_op op, const rowtap_schema *schema, size_t table);
+
+/* Adds a history-lost or set-aside event. `schema` may be NULL. */
+bool batch_add_notice(rowtap_batch *batch, rowtap_op op, const rowtap_schema *schema, size_t table, const char *reason);
 
 static inline batch_entry batch_entry_of(rowtap_op op, uint32_t transaction)
 {

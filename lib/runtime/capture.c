@@ -1,116 +1,26 @@
-/* The public capture, and its thread: one session after another, for as long as only the link fails. */
+/* Opening and closing a capture, and the host's calls on it. None of them but the close waits for the server. */
 #include <rowtap/capture.h>
 
 #include "base/error.h"
 #include "config/config.h"
 #include "runtime/choice.h"
 #include "runtime/identity.h"
-#include "runtime/session.h"
+#include "runtime/supervisor.h"
 
+/* How long an open log may take to send its last acknowledgement before it is cut off. */
 enum {
-    FIRST_BACKOFF_MS = 50,
-    MAX_BACKOFF_MS = 5000,
-    /* A session that has lasted this long, or delivered anything, shows that the link works again. */
-    HEALTHY_AFTER_MS = 10000,
-    /* How long an open log may take to send its last acknowledgement before it is cut off. */
-    CLOSE_GRACE_MS = 10000,
+    CLOSE_GRACE_MS = 10000
 };
 
-struct rowtap_capture {
-    shared parts;
-    pthread_t thread;
-    monitor lock; /* guards the rest, and the opening and closing of `run` */
-    session run;
-    bool run_is_open;
-    bool closing;
-};
-
-static rowtap_status run_session(rowtap_capture *capture, rowtap_error **error)
-{
-    rowtap_status status = session_run(&capture->run, error);
-    monitor_enter(&capture->lock);
-    session_close(&capture->run);
-    capture->run_is_open = false;
-    monitor_notify(&capture->lock);
-    if (capture->closing)
-        status = ROWTAP_END;
-    monitor_leave(&capture->lock);
-    return status;
-}
-
-static rowtap_status reopen_after(rowtap_capture *capture, int64_t backoff_ms, rowtap_error **error)
-{
-    int64_t deadline_ms = clock_now_ms() + backoff_ms;
-    monitor_enter(&capture->lock);
-    while (!capture->closing && monitor_wait_until(&capture->lock, deadline_ms))
-        continue;
-    rowtap_status status = capture->closing ? ROWTAP_END : session_open(&capture->run, &capture->parts, error);
-    capture->run_is_open = status == ROWTAP_OK;
-    monitor_leave(&capture->lock);
-    return status;
-}
-
-/* Runs the open session, and sets *healthy if it got anywhere. */
-static rowtap_status run_and_judge(rowtap_capture *capture, bool *healthy, rowtap_error **error)
-{
-    int64_t start_ms = clock_now_ms();
-    rowtap_offset *before = outbox_newest(&capture->parts.box);
-    rowtap_status status = run_session(capture, error);
-    rowtap_offset *after = outbox_newest(&capture->parts.box);
-    *healthy =
-        after != before || (atomic_load(&capture->run.log_is_open) && clock_now_ms() - start_ms >= HEALTHY_AFTER_MS);
-    if (after)
-        rowtap_error_locate(error, NULL, rowtap_offset_get_head(after)->position.text);
-    rowtap_offset_free(before);
-    rowtap_offset_free(after);
-    return status;
-}
-
-static rowtap_status run_sessions(rowtap_capture *capture, rowtap_error **error)
-{
-    shared *parts = &capture->parts;
-    int64_t backoff_ms = 0;
-    int64_t give_up_ms = 0;
-    for (;;) {
-        bool healthy = false;
-        rowtap_status status = run_and_judge(capture, &healthy, error);
-        if (healthy || !backoff_ms) {
-            backoff_ms = FIRST_BACKOFF_MS;
-            give_up_ms = clock_now_ms() + rowtap_config_get_number(parts->config, "link.retry_ms");
-        }
-        /* A link that never worked is more likely a mistake than an outage, and is reported at once. */
-        if (status != ROWTAP_DISCONNECTED || !parts->has_started || parts->has_ended || clock_now_ms() >= give_up_ms)
-            return status;
-
-        rowtap_config_log(parts->config, ROWTAP_SEVERITY_WARNING, "%s; reconnecting",
-                          *error ? (*error)->message : "the link failed");
-        error_clear(error);
-        TRY(reopen_after(capture, backoff_ms, error));
-        atomic_fetch_add(&parts->stats.reconnects, 1);
-        backoff_ms = MIN(backoff_ms * 2, MAX_BACKOFF_MS);
-    }
-}
-
-static void *capture_thread(void *argument)
-{
-    rowtap_capture *capture = argument;
-    rowtap_error *error = NULL;
-    rowtap_status status = run_sessions(capture, &error);
-    if (status_failed(status))
-        rowtap_error_set(&error, status, "the driver failed without saying why");
-    outbox_end(&capture->parts.box, status, error);
-    return NULL;
-}
-
-static rowtap_status configure(shared *parts, const rowtap_config *config, const rowtap_offset *offset,
+static rowtap_status configure(rowtap_capture *capture, const rowtap_config *config, const rowtap_offset *offset,
                                rowtap_error **error)
 {
     TRY(choice_check_options(config, error));
-    TRY(config_copy(config, &parts->config, error));
-    TRY(config_comparator(config, &parts->comparator, error));
-    parts->driver = config_driver(parts->config);
-    parts->shares = budget_of(config);
-    return offset ? identity_check(rowtap_offset_get_head(offset), parts->driver, NULL, error) : ROWTAP_OK;
+    TRY(config_copy(config, &capture->wanted, error));
+    TRY(config_comparator(config, &capture->parts.comparator, error));
+    capture->parts.shares = budget_of(config);
+    supervisor_apply_pace(capture);
+    return offset ? identity_check(rowtap_offset_get_head(offset), config_driver(config), NULL, error) : ROWTAP_OK;
 }
 
 /* The steps of opening, in order, so that a failure undoes exactly those that were done. */
@@ -130,9 +40,8 @@ static rowtap_status open_parts(rowtap_capture *capture, const rowtap_offset *of
     *done = OPENED_OUTBOX;
     TRY(progress_open(&capture->parts.stats, error));
     *done = OPENED_PROGRESS;
-    TRY(session_open(&capture->run, &capture->parts, error));
-    capture->run_is_open = true;
-    rowtap_status status = thread_start(&capture->thread, capture_thread, capture, error);
+    TRY(supervisor_open_session(capture, error));
+    rowtap_status status = thread_start(&capture->thread, supervisor_run, capture, error);
     if (status != ROWTAP_OK)
         session_close(&capture->run);
     return status;
@@ -148,6 +57,9 @@ static void free_capture(rowtap_capture *capture, opened done)
         monitor_destroy(&capture->lock);
     rowtap_comparator_free(capture->parts.comparator);
     rowtap_config_free(capture->parts.config);
+    rowtap_config_free(capture->wanted);
+    recovery_free(&capture->parts.mending);
+    byte_set_free(&capture->parts.unfit);
     memory_free(capture);
 }
 
@@ -159,7 +71,7 @@ rowtap_status rowtap_capture_open(const rowtap_config *config, const rowtap_offs
     if (!capture)
         return FAIL_NO_MEMORY(error);
     opened done = OPENED_NOTHING;
-    rowtap_status status = configure(&capture->parts, config, offset, error);
+    rowtap_status status = configure(capture, config, offset, error);
     if (status == ROWTAP_OK)
         status = open_parts(capture, offset, &done, error);
     if (status == ROWTAP_OK)

@@ -1,7 +1,6 @@
 /* Choosing tables. No table is chosen twice, and the order does not depend on the server's. */
 #include "runtime/choice.h"
 
-#include "base/byte_set.h"
 #include "base/error.h"
 #include "config/pattern.h"
 #include "offset/offset.h"
@@ -9,129 +8,279 @@
 
 #include <stdlib.h>
 
+enum {
+    WANTED,
+    EXCLUDED,
+    AGAIN,
+    LIST_COUNT
+};
+static const char *const pattern_options[LIST_COUNT] = {"tables", "tables.exclude", "copy_again"};
+
+typedef struct candidate {
+    rowtap_chosen_table table;
+    table_origin origin;
+    bool listed; /* by the server */
+} candidate;
+
 typedef struct chooser {
-    table_choice *choice;
-    pattern_list wanted;
-    pattern_list again;
-    byte_set names;
-    buffer name;
+    pattern_list patterns[LIST_COUNT];
+    byte_set names; /* of the candidates, in their order */
+    candidate *candidates;
+    size_t count;
+    size_t capacity;
 } chooser;
 
-rowtap_status choice_check_options(const rowtap_config *config, rowtap_error **error)
+static void table_free(rowtap_chosen_table *table, table_origin *origin)
+{
+    memory_free(table->space);
+    memory_free(table->local_name);
+    rowtap_schema_free(table->schema);
+    memory_free(origin->name);
+}
+
+static void chooser_free(chooser *pick)
+{
+    for (size_t i = 0; i < LIST_COUNT; i++)
+        patterns_free(&pick->patterns[i]);
+    for (size_t i = 0; i < pick->count; i++)
+        table_free(&pick->candidates[i].table, &pick->candidates[i].origin);
+    memory_free(pick->candidates);
+    byte_set_free(&pick->names);
+}
+
+static rowtap_status read_patterns(chooser *pick, const rowtap_config *config, rowtap_error **error)
 {
     if (!rowtap_config_get(config, "tables"))
         return FAIL(error, ROWTAP_BAD_USAGE, "no tables are named\nSet the option tables, for example to public.*.");
-    static const char *const keys[] = {"tables", "copy_again"};
-    rowtap_status status = ROWTAP_OK;
-    for (size_t i = 0; i < COUNT_OF(keys) && status == ROWTAP_OK; i++) {
-        pattern_list list;
-        status = patterns_parse(rowtap_config_get(config, keys[i]), &list, error);
-        patterns_free(&list);
-    }
+    for (size_t i = 0; i < LIST_COUNT; i++)
+        TRY(patterns_parse(rowtap_config_get(config, pattern_options[i]), &pick->patterns[i], error));
+    return ROWTAP_OK;
+}
+
+rowtap_status choice_check_options(const rowtap_config *config, rowtap_error **error)
+{
+    chooser pick = {0};
+    rowtap_status status = read_patterns(&pick, config, error);
+    chooser_free(&pick);
     return status;
 }
 
 void choice_free(table_choice *choice)
 {
-    for (size_t i = 0; i < choice->count; i++) {
-        memory_free(choice->tables[i].space);
-        memory_free(choice->tables[i].local_name);
-        rowtap_schema_free(choice->tables[i].schema);
-    }
+    for (size_t i = 0; i < choice->count; i++)
+        table_free(&choice->tables[i], &choice->origins[i]);
     memory_free(choice->tables);
     memory_free(choice->origins);
     *choice = (table_choice){0};
 }
 
-static rowtap_status add(chooser *pick, const char *space, const char *local_name, const rowtap_schema *schema,
-                         rowtap_error **error)
+/* Finds or adds the table, or sets *out to NULL if the patterns leave it out. */
+static rowtap_status consider(chooser *pick, const char *space, const char *local_name, bool named_only,
+                              candidate **out, rowtap_error **error)
 {
-    table_choice *choice = pick->choice;
-    pick->name.size = 0;
-    schema_append_name(&pick->name, space, local_name);
-    size_t number = pick->name.failed ? BYTE_SET_ABSENT : byte_set_add(&pick->names, buffer_bytes(&pick->name));
-    if (number < choice->count)
+    *out = NULL;
+    if (!patterns_match(&pick->patterns[WANTED], space, local_name, named_only) ||
+        patterns_match(&pick->patterns[EXCLUDED], space, local_name, false))
         return ROWTAP_OK;
-    if (number == BYTE_SET_ABSENT || !ARRAY_RESERVE(choice->tables, choice->capacity, choice->count + 1))
+    buffer name = {0};
+    schema_append_name(&name, space, local_name);
+    size_t number = buffer_text(&name) && ARRAY_RESERVE(pick->candidates, pick->capacity, pick->count + 1)
+                        ? byte_set_add(&pick->names, buffer_bytes(&name))
+                        : BYTE_SET_ABSENT;
+    if (number == pick->count)
+        pick->candidates[pick->count++] = (candidate){{memory_copy_text(space), memory_copy_text(local_name), NULL},
+                                                      {.name = name.data, .index = CHOICE_NEW},
+                                                      false};
+    else
+        buffer_free(&name);
+    if (number >= pick->count || !pick->candidates[number].table.space || !pick->candidates[number].table.local_name)
         return FAIL_NO_MEMORY(error);
-    rowtap_chosen_table *table = &choice->tables[choice->count++];
-    *table = (rowtap_chosen_table){memory_copy_text(space), memory_copy_text(local_name), rowtap_schema_retain(schema)};
-    return table->space && table->local_name ? ROWTAP_OK : FAIL_NO_MEMORY(error);
-}
-
-static rowtap_status keep_from_offset(chooser *pick, const rowtap_offset *offset, rowtap_error **error)
-{
-    table_choice *choice = pick->choice;
-    size_t count = offset ? offset_table_count(offset) : 0;
-    choice->origins = memory_new(count, sizeof *choice->origins);
-    if (!choice->origins)
-        return FAIL_NO_MEMORY(error);
-    for (size_t i = 0; i < count; i++) {
-        const rowtap_schema *schema = rowtap_offset_get_table(offset, i)->schema;
-        const rowtap_table *table = &schema->table;
-        if (patterns_match(&pick->again, table->space, table->local_name, false) ||
-            !patterns_match(&pick->wanted, table->space, table->local_name, false))
-            continue;
-        choice->origins[choice->count] = i;
-        TRY(add(pick, table->space, table->local_name, schema, error));
-    }
-    choice->kept_count = choice->count;
+    *out = &pick->candidates[number];
     return ROWTAP_OK;
 }
 
-static rowtap_status visit(void *context, const char *space, const char *local_name, bool named_only,
-                           rowtap_error **error)
+static rowtap_status take_offset(chooser *pick, const rowtap_offset *offset, rowtap_error **error)
 {
-    chooser *pick = context;
-    if (!patterns_match(&pick->wanted, space, local_name, named_only))
-        return ROWTAP_OK;
-    patterns_match(&pick->again, space, local_name, false);
-    return add(pick, space, local_name, NULL, error);
+    for (size_t i = 0; offset && i < offset_table_count(offset); i++) {
+        const rowtap_offset_table *stored = rowtap_offset_get_table(offset, i);
+        candidate *found = NULL;
+        TRY(consider(pick, stored->schema->table.space, stored->schema->table.local_name, false, &found, error));
+        if (!found || found->table.schema)
+            continue;
+        found->table.schema = rowtap_schema_retain(stored->schema);
+        found->origin.index = i;
+        found->origin.is_aside = stored->phase == ROWTAP_PHASE_SET_ASIDE;
+    }
+    return ROWTAP_OK;
 }
 
-static int by_name(const void *left, const void *right)
+static rowtap_status visit(void *pick, const char *space, const char *local_name, bool named_only, rowtap_error **error)
 {
-    const rowtap_chosen_table *a = left;
-    const rowtap_chosen_table *b = right;
-    int order = strcmp(a->space, b->space);
-    return order ? order : strcmp(a->local_name, b->local_name);
+    candidate *found = NULL;
+    TRY(consider(pick, space, local_name, named_only, &found, error));
+    if (found)
+        found->listed = true;
+    return ROWTAP_OK;
 }
 
-static rowtap_status choose(chooser *pick, driver_link link, const rowtap_offset *offset, rowtap_error **error)
+/* A table to copy again forgets what the offset says of it, and one with a fault is set aside. */
+static rowtap_status decide(chooser *pick, candidate *one, const recovery *mending, rowtap_error **error)
 {
-    TRY(keep_from_offset(pick, offset, error));
-    TRY(link.driver->list_tables(link.connection, visit, pick, error));
-    const pattern *unused = patterns_unused(&pick->wanted);
+    rowtap_chosen_table *table = &one->table;
+    if (patterns_match(&pick->patterns[AGAIN], table->space, table->local_name, false) || mending->history) {
+        rowtap_schema_free(table->schema);
+        table->schema = NULL;
+        one->origin.is_aside = false;
+    }
+    one->origin.fault = recovery_find(mending, one->origin.name);
+    one->origin.is_aside |= one->origin.fault != NULL;
+    if (one->origin.is_aside && !table->schema)
+        return rowtap_schema_new(table->space, table->local_name, bytes_of(NULL, 0), &table->schema, error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status refuse_unused(const chooser *pick, rowtap_error **error)
+{
+    const pattern *unused = patterns_unused(&pick->patterns[WANTED]);
     if (unused)
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "the pattern %s matches no table\n"
                     "Check its spelling and letter case, the database in the source, and that the account may see it.",
                     unused->typed);
-    unused = patterns_unused(&pick->again);
+    unused = patterns_unused(&pick->patterns[AGAIN]);
     if (unused)
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "the pattern %s in copy_again matches no captured table\nCheck its spelling and letter case.",
                     unused->typed);
-
-    table_choice *choice = pick->choice;
-    if (choice->count > choice->kept_count)
-        qsort(choice->tables + choice->kept_count, choice->count - choice->kept_count, sizeof *choice->tables, by_name);
+    if (pick->count == 0)
+        return FAIL(error, ROWTAP_BAD_USAGE, "tables.exclude leaves no table to capture\nExclude fewer.");
     return ROWTAP_OK;
 }
 
-rowtap_status choice_make(driver_link link, const char *patterns, const char *copy_again, const rowtap_offset *offset,
-                          table_choice *choice, rowtap_error **error)
+/* The last group is of tables that were to be copied again, but are gone from the server. */
+static int group_of(const candidate *one)
+{
+    if (one->table.schema)
+        return one->origin.is_aside ? 0 : 1;
+    return one->listed ? 2 : 3;
+}
+
+static int by_group_and_name(const void *left, const void *right)
+{
+    const candidate *a = left;
+    const candidate *b = right;
+    return group_of(a) != group_of(b) ? group_of(a) - group_of(b) : strcmp(a->origin.name, b->origin.name);
+}
+
+static rowtap_status hand_over(chooser *pick, table_choice *choice, rowtap_error **error)
+{
+    choice->tables = memory_new(pick->count, sizeof *choice->tables);
+    choice->origins = memory_new(pick->count, sizeof *choice->origins);
+    if (!choice->tables || !choice->origins)
+        return FAIL_NO_MEMORY(error);
+    qsort(pick->candidates, pick->count, sizeof *pick->candidates, by_group_and_name);
+    for (candidate *one = pick->candidates; choice->count < pick->count && group_of(one) < 3; one++) {
+        choice->aside_count += one->origin.is_aside;
+        choice->kept_end += one->table.schema != NULL;
+        choice->tables[choice->count] = one->table;
+        choice->origins[choice->count++] = one->origin;
+        *one = (candidate){0};
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status choose(chooser *pick, driver_link link, const rowtap_offset *offset, const recovery *mending,
+                            rowtap_error **error)
+{
+    TRY(take_offset(pick, offset, error));
+    TRY(link.driver->list_tables(link.connection, visit, pick, error));
+    if (!mending)
+        patterns_free(&pick->patterns[AGAIN]);
+    for (size_t i = 0; mending && i < pick->count; i++)
+        TRY(decide(pick, &pick->candidates[i], mending, error));
+    return refuse_unused(pick, error);
+}
+
+rowtap_status choice_make(driver_link link, const rowtap_config *config, const rowtap_offset *offset,
+                          const recovery *mending, table_choice *choice, rowtap_error **error)
 {
     *choice = (table_choice){0};
-    chooser pick = {.choice = choice};
-    rowtap_status status = patterns_parse(patterns, &pick.wanted, error);
+    chooser pick = {0};
+    rowtap_status status = read_patterns(&pick, config, error);
     if (status == ROWTAP_OK)
-        status = patterns_parse(copy_again, &pick.again, error);
+        status = choose(&pick, link, offset, mending, error);
     if (status == ROWTAP_OK)
-        status = choose(&pick, link, offset, error);
-    patterns_free(&pick.wanted);
-    patterns_free(&pick.again);
-    byte_set_free(&pick.names);
-    buffer_free(&pick.name);
+        status = hand_over(&pick, choice, error);
+    chooser_free(&pick);
+    return status;
+}
+
+static rowtap_status check_new(driver_link link, const table_choice *choice, rowtap_reporter *report, void *context,
+                               rowtap_error **error)
+{
+    if (!link.driver->check || choice->count == choice->kept_end)
+        return ROWTAP_OK;
+    return link.driver->check(link.connection, choice->tables + choice->kept_end, choice->count - choice->kept_end,
+                              report, context, error);
+}
+
+static void keep_first(void *first, rowtap_severity severity, const rowtap_error *finding)
+{
+    if (severity == ROWTAP_SEVERITY_ERROR && finding->table)
+        error_copy(first, finding);
+}
+
+rowtap_status choice_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error)
+{
+    rowtap_error *first = NULL;
+    rowtap_status status = check_new(link, choice, keep_first, &first, error);
+    if (status == ROWTAP_OK && first) {
+        error_copy(error, first);
+        status = first->status;
+    }
+    rowtap_error_free(first);
+    return status;
+}
+
+typedef struct skipper {
+    const rowtap_config *config;
+    byte_set *warned;
+    table_choice *choice;
+    bool *unfit;
+} skipper;
+
+static void note_unfit(void *context, rowtap_severity severity, const rowtap_error *finding)
+{
+    skipper *skip = context;
+    for (size_t i = skip->choice->kept_end; i < skip->choice->count && severity == ROWTAP_SEVERITY_ERROR; i++) {
+        const table_origin *origin = &skip->choice->origins[i];
+        if (origin->index != CHOICE_NEW || !text_equal(origin->name, finding->table))
+            continue;
+        skip->unfit[i] = true;
+        size_t known = skip->warned->count;
+        if (byte_set_add(skip->warned, bytes_of_text(origin->name)) >= known)
+            rowtap_config_log(skip->config, ROWTAP_SEVERITY_WARNING, "the new table %s is not captured yet: %s. %s",
+                              origin->name, finding->message, finding->remedy ? finding->remedy : "");
+    }
+}
+
+rowtap_status choice_skip_unfit(driver_link link, const rowtap_config *config, byte_set *warned, table_choice *choice,
+                                rowtap_error **error)
+{
+    skipper skip = {config, warned, choice, memory_new(choice->count, sizeof(bool))};
+    if (!skip.unfit)
+        return FAIL_NO_MEMORY(error);
+    rowtap_status status = check_new(link, choice, note_unfit, &skip, error);
+    size_t kept = 0;
+    for (size_t i = 0; i < choice->count; i++) {
+        if (skip.unfit[i]) {
+            table_free(&choice->tables[i], &choice->origins[i]);
+            continue;
+        }
+        choice->tables[kept] = choice->tables[i];
+        choice->origins[kept++] = choice->origins[i];
+    }
+    choice->count = kept;
+    memory_free(skip.unfit);
     return status;
 }

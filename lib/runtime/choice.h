@@ -1,26 +1,47 @@
-/* Which tables the patterns choose. */
+/* Which tables the options choose. */
 #ifndef ROWTAP_RUNTIME_CHOICE_H
 #define ROWTAP_RUNTIME_CHOICE_H
 
+#include "base/byte_set.h"
 #include "chunk/splitter.h"
+#include "runtime/recovery.h"
 
-/* The tables kept from an offset come first, in its order; then the new ones, by name. It owns names and schemas. */
+#define CHOICE_NEW SIZE_MAX
+
+/* What the choice knows of a table that the driver need not. */
+typedef struct table_origin {
+    char *name;    /* as events show it */
+    size_t index;  /* in the offset, or CHOICE_NEW */
+    bool is_aside; /* otherwise it is kept if it has a schema, and else to be copied */
+    const rowtap_error *fault;
+} table_origin;
+
+/* The tables that are set aside come first, then those kept from the offset, then those to be copied; each group is in
+ * order of name. It owns the names and schemas. */
 typedef struct table_choice {
     rowtap_chosen_table *tables;
+    table_origin *origins;
     size_t count;
-    size_t capacity;
-    size_t kept_count;
-    size_t *origins; /* each kept table's index in the offset */
+    size_t aside_count;
+    size_t kept_end;
 } table_choice;
 
-/* Checks the `tables` and `copy_again` options, with no server. */
+/* Checks the options that hold patterns, with no server. */
 rowtap_status choice_check_options(const rowtap_config *config, rowtap_error **error);
 
-/* A table of `offset`, which may be NULL, stays chosen while a pattern matches its name, even if the server no longer
- * lists it: the log has yet to say what became of it. One that matches `copy_again` counts as new. Fails if a pattern
- * matches nothing. Call choice_free whatever this returns. */
-rowtap_status choice_make(driver_link link, const char *patterns, const char *copy_again, const rowtap_offset *offset,
-                          table_choice *choice, rowtap_error **error);
+/* A table of `offset` stays chosen while a pattern matches its name, even if the server no longer lists it: the log has
+ * yet to say what became of it. `offset` may be NULL. With a NULL `mending`, nothing is copied again or newly set
+ * aside. Fails if a pattern matches nothing. Call choice_free whatever this returns. */
+rowtap_status choice_make(driver_link link, const rowtap_config *config, const rowtap_offset *offset,
+                          const recovery *mending, table_choice *choice, rowtap_error **error);
 void choice_free(table_choice *choice);
+
+/* Fails with the first error that the driver's check finds in a table to be copied. */
+rowtap_status choice_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error);
+
+/* Leaves out each table that the offset never had and that the check finds an error in, with one warning for each name
+ * that is not yet in `warned`. A table is often made first and given its key a moment later. */
+rowtap_status choice_skip_unfit(driver_link link, const rowtap_config *config, byte_set *warned, table_choice *choice,
+                                rowtap_error **error);
 
 #endif

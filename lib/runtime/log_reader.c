@@ -30,10 +30,11 @@ typedef struct reader {
 static rowtap_status confirm(reader *log, bool again, bool keep_alive)
 {
     rowtap_offset *offset = outbox_acknowledged(&log->run->capture->box, again);
+    const rowtap_offset_head *head = offset ? rowtap_offset_get_head(offset) : NULL;
+    const rowtap_position *position = head && head->generation == log->run->generation ? &head->position : NULL;
     rowtap_status status = ROWTAP_OK;
-    if (log->driver->log_confirm && (offset || keep_alive))
-        status = log->driver->log_confirm(log->run->log, offset ? &rowtap_offset_get_head(offset)->position : NULL,
-                                          &log->error);
+    if (log->driver->log_confirm && (position || keep_alive))
+        status = log->driver->log_confirm(log->run->log, position, &log->error);
     rowtap_offset_free(offset);
     return status;
 }
@@ -66,7 +67,7 @@ static bool ends_batch(const reader *log, rowtap_record_kind kind, size_t change
            (bytes >= 2 * shares->log_batch_bytes || changes >= shares->log_batch_events);
 }
 
-static rowtap_status take_record(reader *log, const rowtap_record *record)
+static rowtap_status take_record(reader *log, rowtap_record *record)
 {
     if (record->kind == ROWTAP_RECORD_MARK || record->kind == ROWTAP_RECORD_UNTIL) {
         *(record->kind == ROWTAP_RECORD_MARK ? &log->has_mark : &log->has_until) = true;
@@ -74,6 +75,7 @@ static rowtap_status take_record(reader *log, const rowtap_record *record)
     }
     if (record->kind == ROWTAP_RECORD_MESSAGE && log->until_message)
         log->has_until |= bytes_equal(record->content, bytes_of_text(log->until_message));
+    record->table += log->run->aside_count;
     return stage_add(&log->run->staged, record, &log->error);
 }
 

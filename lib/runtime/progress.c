@@ -43,6 +43,7 @@ static bool number_tables(progress *stats, const rowtap_offset *offset, size_t *
         if (tables[i] == BYTE_SET_ABSENT)
             return false;
         stats->records[tables[i]].snapshot_done = table->phase == ROWTAP_PHASE_STREAMING;
+        stats->records[tables[i]].set_aside = table->phase == ROWTAP_PHASE_SET_ASIDE;
     }
     return true;
 }

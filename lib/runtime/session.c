@@ -1,18 +1,7 @@
-/* Starting and ending a session. Nothing reaches the host before the driver has accepted the offset's history. */
+/* A session's threads and their end. The first failure of any of them stops them all. */
 #include "runtime/session.h"
 
 #include "base/error.h"
-#include "offset/offset.h"
-#include "runtime/choice.h"
-#include "runtime/identity.h"
-
-/* These bound the offset: each kept watermark, pending xid and span has a place in it. */
-enum {
-    MAX_KEPT_WATERMARKS = 32,
-    MAX_PENDING_XIDS = 64,
-    MAX_SPANS = 2048,
-    MAX_UNSURE_READS = 100,
-};
 
 rowtap_status session_open(session *run, shared *capture, rowtap_error **error)
 {
@@ -42,6 +31,12 @@ void session_stop(session *run)
 void session_interrupt(session *run)
 {
     run->capture->driver->interrupt(run->source);
+}
+
+void session_pause(session *run, int64_t milliseconds)
+{
+    if (milliseconds > 0)
+        outbox_wait(&run->capture->box, LANE_CHUNK, 0, (int)MIN(milliseconds, INT32_MAX), false, &run->stopping);
 }
 
 static void report_mismatches(session *run)
@@ -75,128 +70,22 @@ uint64_t session_want_mark(session *run)
     return run->marks_wanted;
 }
 
-static rowtap_status ask_watermark(void *context, rowtap_watermark *watermark, rowtap_error **error)
+static rowtap_status start_thread(session *run, void *(*body)(void *), rowtap_error **error)
 {
-    const session *run = context;
-    return run->control.driver->watermark(run->control.connection, watermark, error);
+    TRY(thread_start(&run->threads[run->thread_count], body, run, error));
+    run->thread_count++;
+    return ROWTAP_OK;
 }
 
-static void deliver(void *context, rowtap_batch *batch)
+static rowtap_status start_threads(session *run, rowtap_error **error)
 {
-    const session *run = context;
-    progress_count(&run->capture->stats, batch);
-    outbox_put(&run->capture->box, batch);
-}
-
-static rowtap_status start_merge(session *run, const rowtap_offset *start, size_t new_count, bool resumed,
-                                 rowtap_error **error)
-{
-    const rowtap_driver *driver = run->capture->driver;
-    merge_settings settings = {
-        .placer = {run->capture->comparator, driver->locate, run->control.connection, 0},
-        .max_fold_bytes = run->capture->shares.fold_bytes,
-        .max_kept_watermarks = MAX_KEPT_WATERMARKS,
-        .max_pending_xids = MAX_PENDING_XIDS,
-        .max_spans = MAX_SPANS,
-        .max_unsure_reads = MAX_UNSURE_READS,
-        .context = run,
-        .watermark = driver->watermark ? ask_watermark : NULL,
-        .deliver = deliver,
-    };
-    run->planning = memory_new(offset_table_count(start), sizeof *run->planning);
-    if (!run->planning)
+    size_t workers = merge_snapshot_done(run->changes) ? 0 : run->capture->shares.workers;
+    run->threads = memory_new(workers + 1, sizeof *run->threads);
+    if (!run->threads)
         return FAIL_NO_MEMORY(error);
-    TRY(progress_set_tables(&run->capture->stats, start, error));
-    TRY(stage_open(&run->staged, start, error));
-    return merge_new(&settings, start, new_count, resumed, &run->changes, error);
-}
-
-static rowtap_status add_tables(const session *run, const table_choice *choice, const rowtap_offset *resume,
-                                rowtap_offset *start, rowtap_error **error)
-{
-    for (size_t i = 0; i < choice->kept_count; i++) {
-        const rowtap_offset_table *table = rowtap_offset_get_table(resume, choice->origins[i]);
-        TRY(rowtap_offset_add_table(start, table->schema, table->phase, error));
-        for (size_t range = 0; range < table->range_count; range++)
-            TRY(rowtap_offset_add_range(start, rowtap_offset_get_range(resume, choice->origins[i], range), error));
-    }
-    bool copies = resume || text_equal(rowtap_config_get(run->capture->config, "start"), "snapshot");
-    for (size_t i = choice->kept_count; i < choice->count; i++) {
-        if (!choice->tables[i].schema)
-            return FAIL(error, ROWTAP_BAD_DATA, "the driver gave no schema for table %s", choice->tables[i].local_name);
-        TRY(rowtap_offset_add_table(start, choice->tables[i].schema,
-                                    copies ? ROWTAP_PHASE_COPYING : ROWTAP_PHASE_STREAMING, error));
-    }
-    return ROWTAP_OK;
-}
-
-/* Ranges that were finished in one order would mean other keys in another. */
-static rowtap_status check_key_order(const table_choice *choice, const rowtap_offset *resume, const char *order,
-                                     rowtap_error **error)
-{
-    for (size_t i = 0; i < choice->kept_count; i++) {
-        const char *stored = rowtap_offset_get_head(resume)->key_order;
-        const rowtap_offset_table *table = rowtap_offset_get_table(resume, choice->origins[i]);
-        const char *name = table->schema->table.name;
-        if (table->phase != ROWTAP_PHASE_STREAMING && !text_equal(stored, order))
-            return FAIL_TABLE(error, ROWTAP_BAD_USAGE, name,
-                              "the copy of %s began in the key order \"%s\", and cannot go on in \"%s\"\n"
-                              "Restore chunk.compare and chunk.locale, or resume once with the option copy_again=%s.",
-                              name, stored, order, name);
-    }
-    return ROWTAP_OK;
-}
-
-static rowtap_status open_log(session *run, table_choice *choice, const rowtap_offset *resume, const char *identity,
-                              rowtap_offset **start, rowtap_error **error)
-{
-    const rowtap_driver *driver = run->capture->driver;
-    const rowtap_offset_head *stored = resume ? rowtap_offset_get_head(resume) : NULL;
-    rowtap_offset_head head = stored ? *stored : (rowtap_offset_head){.size = sizeof head};
-    head.driver = driver->name;
-    head.identity = identity;
-    head.key_order = rowtap_comparator_name(run->capture->comparator);
-    TRY(check_key_order(choice, resume, head.key_order, error));
-
-    TRY(driver->log_open(run->control.connection, stored, choice->tables, choice->count, &run->log, error));
-    atomic_store(&run->log_is_open, true);
-    TRY(driver->log_position(run->log, &head.position, error));
-    TRY(rowtap_offset_new(&head, start, error));
-    return add_tables(run, choice, resume, *start, error);
-}
-
-static rowtap_status connect_and_resume(session *run, const rowtap_offset *resume, rowtap_error **error)
-{
-    shared *capture = run->capture;
-    const char *identity = NULL;
-    TRY(capture->driver->connect(run->source, &run->control.connection, &identity, error));
-    if (resume)
-        TRY(identity_check(rowtap_offset_get_head(resume), capture->driver, identity, error));
-
-    table_choice choice;
-    rowtap_offset *start = NULL;
-    const char *again = capture->has_started ? NULL : rowtap_config_get(capture->config, "copy_again");
-    rowtap_status status =
-        choice_make(run->control, rowtap_config_get(capture->config, "tables"), again, resume, &choice, error);
-    if (status == ROWTAP_OK)
-        status = open_log(run, &choice, resume, identity, &start, error);
-    if (status == ROWTAP_OK)
-        status = start_merge(run, start, choice.count - choice.kept_count, resume != NULL, error);
-    capture->has_started |= status == ROWTAP_OK;
-    rowtap_offset_free(start);
-    choice_free(&choice);
-    return status;
-}
-
-static rowtap_status start_workers(session *run, rowtap_error **error)
-{
-    size_t count = merge_snapshot_done(run->changes) ? 0 : run->capture->shares.workers;
-    run->workers = memory_new(count, sizeof *run->workers);
-    if (!run->workers)
-        return FAIL_NO_MEMORY(error);
-    for (; run->worker_count < count; run->worker_count++)
-        TRY(thread_start(&run->workers[run->worker_count], worker_run, run, error));
-    return ROWTAP_OK;
+    for (size_t i = 0; i < workers; i++)
+        TRY(start_thread(run, worker_run, error));
+    return scout_is_needed(run->capture->config) ? start_thread(run, scout_run, error) : ROWTAP_OK;
 }
 
 /* The log closes first, while the link still works, so that the server gets the last acknowledgement. */
@@ -210,24 +99,24 @@ static void wind_down(session *run)
     monitor_enter(&run->lock);
     monitor_notify(&run->lock);
     monitor_leave(&run->lock);
-    for (size_t i = 0; i < run->worker_count; i++)
-        pthread_join(run->workers[i], NULL);
+    for (size_t i = 0; i < run->thread_count; i++)
+        pthread_join(run->threads[i], NULL);
 
     if (run->control.connection)
         driver->disconnect(run->control.connection);
     merge_free(run->changes);
     stage_close(&run->staged);
-    memory_free(run->workers);
+    memory_free(run->threads);
     memory_free(run->planning);
 }
 
 rowtap_status session_run(session *run, rowtap_error **error)
 {
     rowtap_offset *resume = outbox_newest(&run->capture->box);
-    rowtap_status status = connect_and_resume(run, resume, error);
+    rowtap_status status = session_resume(run, resume, error);
     rowtap_offset_free(resume);
     if (status == ROWTAP_OK)
-        status = start_workers(run, error);
+        status = start_threads(run, error);
     if (status == ROWTAP_OK)
         log_reader_run(run);
     wind_down(run);

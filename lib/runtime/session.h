@@ -10,20 +10,25 @@
 #include "runtime/budget.h"
 #include "runtime/outbox.h"
 #include "runtime/progress.h"
+#include "runtime/recovery.h"
 
 /* What outlasts a session. */
 typedef struct shared {
-    rowtap_config *config;
+    rowtap_config *config; /* replaced only between sessions */
     const rowtap_driver *driver;
     rowtap_comparator *comparator;
     budget shares;
     outbox box;
     progress stats;
-    /* Only the capture's thread uses these. */
-    bool has_started;   /* a session has opened its log, and copy_again is spent */
+    atomic_bool paused;
+    atomic_int_least64_t rows_per_second;
+    /* The rest belongs to the capture's thread. */
+    bool has_started;   /* a session has opened its log */
     bool caught_up;     /* the event was sent */
     bool reached_until; /* the log has shown the message or the position that `until` names */
     bool has_ended;     /* `until` is met, so nothing more is read */
+    recovery mending;   /* for the next session to carry out */
+    byte_set unfit;     /* new tables that a warning has named; a session's scout borrows it */
 } shared;
 
 typedef struct table_planning {
@@ -37,10 +42,13 @@ typedef struct session {
     driver_link control; /* for the merge's questions, until the snapshot is done */
     void *log;
     atomic_bool log_is_open;
+    atomic_bool resumed; /* the merge runs, so what this session was asked to do once is done */
     atomic_bool stopping;
     stage staged;
-    pthread_t *workers;
-    size_t worker_count;
+    uint32_t generation; /* an acknowledgement from another means nothing to this log */
+    size_t aside_count;  /* tables that come first in the offset, and that the driver does not know of */
+    pthread_t *threads;
+    size_t thread_count;
 
     monitor lock; /* guards the rest */
     merge *changes;
@@ -66,6 +74,9 @@ void session_close(session *run);
 void session_stop(session *run);
 void session_interrupt(session *run);
 
+/* Waits that long, or until the session stops. */
+void session_pause(session *run, int64_t milliseconds);
+
 /* With the lock held, after a call that changed the merge: records a failure, which stops the session and takes over
  * *error, and tells the other threads to look. Returns whether the session goes on. */
 bool session_check(session *run, rowtap_status status, rowtap_error **error);
@@ -73,8 +84,13 @@ bool session_check(session *run, rowtap_status status, rowtap_error **error);
 /* With the lock held: the number of a mark that follows everything that is committed now. */
 uint64_t session_want_mark(session *run);
 
-/* The bodies of the two kinds of thread. */
+/* The first part of session_run: connects, opens the log and makes the merge. `resume` may be NULL. */
+rowtap_status session_resume(session *run, const rowtap_offset *resume, rowtap_error **error);
+
+/* The bodies of its threads. The scout looks for new tables, and stops the session when it finds one. */
 void log_reader_run(session *run);
 void *worker_run(void *run);
+void *scout_run(void *run);
+bool scout_is_needed(const rowtap_config *config);
 
 #endif

@@ -1,5 +1,5 @@
 /* A source without a capture: the driver's checks, the splitter and plain reads, on one connection and no thread. */
-#include <rowtap/source.h>
+#include "runtime/source.h"
 
 #include "base/error.h"
 #include "base/thread.h"
@@ -93,9 +93,20 @@ static rowtap_status choose_tables(rowtap_source *source, rowtap_error **error)
         return ROWTAP_OK;
     TRY(choice_check_options(source->config, error));
     choice_free(&source->choice);
-    TRY(choice_make(source->link, rowtap_config_get(source->config, "tables"), NULL, NULL, &source->choice, error));
+    TRY(choice_make(source->link, source->config, NULL, NULL, &source->choice, error));
     source->chosen = true;
     return ROWTAP_OK;
+}
+
+rowtap_status source_vet_tables(const rowtap_config *config, const rowtap_offset *offset, rowtap_error **error)
+{
+    rowtap_source *source = NULL;
+    TRY(rowtap_source_open(config, &source, error));
+    rowtap_status status = choice_make(source->link, config, offset, &(recovery){0}, &source->choice, error);
+    if (status == ROWTAP_OK)
+        status = choice_refuse_unfit(source->link, &source->choice, error);
+    rowtap_source_close(source);
+    return status;
 }
 
 typedef struct tally {

@@ -56,26 +56,29 @@ static rowtap_status leave(worker *self, rowtap_status status)
     return status;
 }
 
-static void pause_for(worker *self, int64_t milliseconds)
+static int64_t throttle_wait_ms(worker *self)
 {
-    if (milliseconds > 0)
-        outbox_wait(&self->run->capture->box, LANE_CHUNK, 0, (int)MIN(milliseconds, INT32_MAX), false,
-                    &self->run->stopping);
+    self->rows_per_second = atomic_load(&self->run->capture->rows_per_second);
+    if (!self->rows_per_second)
+        return 0;
+    monitor_enter(&self->run->lock);
+    int64_t early_ms = self->run->next_read_us / 1000 - clock_now_ms();
+    monitor_leave(&self->run->lock);
+    return early_ms;
 }
 
-/* Waits for the throttle and for room in the queue. */
+/* Waits for room in the queue, the throttle and a pause. A keyless read holds up the log, so it is never paused. */
 static rowtap_status wait_for_turn(worker *self)
 {
     shared *capture = self->run->capture;
-    for (int64_t early_ms = self->rows_per_second; early_ms > 0 && !is_stopping(self); pause_for(self, early_ms)) {
-        monitor_enter(&self->run->lock);
-        early_ms = self->run->next_read_us / 1000 - clock_now_ms();
-        monitor_leave(&self->run->lock);
-    }
     while (!is_stopping(self)) {
-        if (outbox_wait(&capture->box, LANE_CHUNK, capture->shares.queued_chunk_bytes, INT16_MAX, false,
-                        &self->run->stopping))
+        if (!outbox_wait(&capture->box, LANE_CHUNK, capture->shares.queued_chunk_bytes, INT16_MAX, false,
+                         &self->run->stopping))
+            continue;
+        int64_t early_ms = !self->read && atomic_load(&capture->paused) ? LOOK_INTERVAL_MS : throttle_wait_ms(self);
+        if (early_ms <= 0)
             return ROWTAP_OK;
+        session_pause(self->run, MIN(early_ms, LOOK_INTERVAL_MS));
     }
     return ROWTAP_END;
 }
@@ -84,7 +87,7 @@ static rowtap_status claim(worker *self)
 {
     merge *changes = self->run->changes;
     rowtap_status status = enter(self);
-    while (status == ROWTAP_OK) {
+    while (status == ROWTAP_OK && !atomic_load(&self->run->capture->paused)) {
         status = merge_snapshot_done(changes) ? ROWTAP_END : merge_claim(changes, &self->read, &self->error);
         if (status != ROWTAP_OK || self->read)
             break;
@@ -249,16 +252,14 @@ static rowtap_status step(worker *self)
 
     self->pause_ms = outcome == ROWTAP_OK ? 0 : MIN(self->pause_ms * 2 + 1, MAX_PAUSE_MS);
     atomic_fetch_add(&self->run->capture->stats.chunk_retries, outcome != ROWTAP_OK);
-    pause_for(self, self->pause_ms);
+    session_pause(self->run, self->pause_ms);
     return ROWTAP_OK;
 }
 
 void *worker_run(void *run)
 {
     worker self = {.run = run};
-    const shared *capture = self.run->capture;
-    self.link.driver = capture->driver;
-    self.rows_per_second = rowtap_config_get_number(capture->config, "snapshot.max_rows_per_second");
+    self.link.driver = self.run->capture->driver;
     while (step(&self) == ROWTAP_OK)
         continue;
     if (self.link.connection)

@@ -103,6 +103,7 @@ static void apply(rig *test, const rowtap_event *event)
         ck_assert(test->in_transaction == (event->op == ROWTAP_OP_COMMIT));
         test->in_transaction = !test->in_transaction;
     }
+    test->in_transaction &= event->op != ROWTAP_OP_HISTORY_LOST;
     if (!event->schema)
         return;
     rig_table *table = &test->tables[rowtap_schema_table(event->schema)->local_name[1] - '0'];

@@ -1,0 +1,180 @@
+/* How a session starts: from an offset and the options to an open log and a merge. Nothing reaches the host before the
+ * driver has accepted the offset's history. */
+#include "runtime/session.h"
+
+#include "base/error.h"
+#include "offset/offset.h"
+#include "runtime/choice.h"
+#include "runtime/identity.h"
+
+/* These bound the offset: each kept watermark, pending xid and span has a place in it. */
+enum {
+    MAX_KEPT_WATERMARKS = 32,
+    MAX_PENDING_XIDS = 64,
+    MAX_SPANS = 2048,
+    MAX_UNSURE_READS = 100,
+};
+
+typedef struct opening {
+    session *run;
+    const rowtap_offset *stored; /* NULL for a new capture */
+    const rowtap_error *lost;    /* why `stored` cannot be gone on from, if so */
+    const char *identity;
+    table_choice choice;
+    rowtap_offset *start;
+} opening;
+
+static rowtap_status ask_watermark(void *context, rowtap_watermark *watermark, rowtap_error **error)
+{
+    const session *run = context;
+    return run->control.driver->watermark(run->control.connection, watermark, error);
+}
+
+static void deliver(void *context, rowtap_batch *batch)
+{
+    const session *run = context;
+    progress_count(&run->capture->stats, batch);
+    outbox_put(&run->capture->box, batch);
+}
+
+/* Returns NULL without memory. */
+static rowtap_batch *make_notices(const opening *open)
+{
+    rowtap_batch *batch = batch_new();
+    bool made = batch && (!open->lost || batch_add_notice(batch, ROWTAP_OP_HISTORY_LOST, NULL, 0, open->lost->message));
+    for (size_t i = 0; made && i < open->choice.aside_count; i++) {
+        const rowtap_error *fault = open->choice.origins[i].fault;
+        made = !fault || batch_add_notice(batch, ROWTAP_OP_SET_ASIDE, open->choice.tables[i].schema, i, fault->message);
+    }
+    if (made)
+        return batch;
+    rowtap_batch_free(batch);
+    return NULL;
+}
+
+static rowtap_status start_merge(const opening *open, rowtap_error **error)
+{
+    session *run = open->run;
+    const rowtap_driver *driver = run->capture->driver;
+    TRY(progress_set_tables(&run->capture->stats, open->start, error));
+    TRY(stage_open(&run->staged, open->start, error));
+    run->planning = memory_new(open->choice.count, sizeof *run->planning);
+    merge_settings settings = {
+        .placer = {run->capture->comparator, driver->locate, run->control.connection, 0},
+        .max_fold_bytes = run->capture->shares.fold_bytes,
+        .max_kept_watermarks = MAX_KEPT_WATERMARKS,
+        .max_pending_xids = MAX_PENDING_XIDS,
+        .max_spans = MAX_SPANS,
+        .max_unsure_reads = MAX_UNSURE_READS,
+        .notices = run->planning ? make_notices(open) : NULL,
+        .context = run,
+        .watermark = driver->watermark ? ask_watermark : NULL,
+        .deliver = deliver,
+    };
+    if (!settings.notices)
+        return FAIL_NO_MEMORY(error);
+    return merge_new(&settings, open->start, open->choice.count - open->choice.kept_end, open->stored != NULL,
+                     &run->changes, error);
+}
+
+static rowtap_status add_table(const opening *open, size_t index, rowtap_error **error)
+{
+    const rowtap_schema *schema = open->choice.tables[index].schema;
+    const table_origin *origin = &open->choice.origins[index];
+    if (!schema)
+        return FAIL(error, ROWTAP_BAD_DATA, "the driver gave no schema for table %s", origin->name);
+    if (origin->is_aside)
+        return rowtap_offset_add_table(open->start, schema, ROWTAP_PHASE_SET_ASIDE, error);
+    if (index >= open->choice.kept_end) {
+        bool copies = open->stored || text_equal(rowtap_config_get(open->run->capture->config, "start"), "snapshot");
+        return rowtap_offset_add_table(open->start, schema, copies ? ROWTAP_PHASE_COPYING : ROWTAP_PHASE_STREAMING,
+                                       error);
+    }
+
+    const rowtap_offset_table *kept = rowtap_offset_get_table(open->stored, origin->index);
+    TRY(rowtap_offset_add_table(open->start, schema, kept->phase, error));
+    for (size_t i = 0; i < kept->range_count; i++)
+        TRY(rowtap_offset_add_range(open->start, rowtap_offset_get_range(open->stored, origin->index, i), error));
+    return ROWTAP_OK;
+}
+
+/* Ranges that were finished in one order would mean other keys in another. */
+static rowtap_status check_key_order(const opening *open, const char *order, rowtap_error **error)
+{
+    for (size_t i = open->choice.aside_count; i < open->choice.kept_end; i++) {
+        const char *began = rowtap_offset_get_head(open->stored)->key_order;
+        const table_origin *origin = &open->choice.origins[i];
+        if (rowtap_offset_get_table(open->stored, origin->index)->phase != ROWTAP_PHASE_STREAMING &&
+            !text_equal(began, order))
+            return FAIL_TABLE(error, ROWTAP_BAD_USAGE, origin->name,
+                              "the copy of %s began in the key order \"%s\", and cannot go on in \"%s\"\n"
+                              "Restore chunk.compare and chunk.locale, or resume once with the option copy_again=%s.",
+                              origin->name, began, order, origin->name);
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status open_log(opening *open, rowtap_error **error)
+{
+    session *run = open->run;
+    const rowtap_driver *driver = run->capture->driver;
+    const rowtap_offset_head *stored = open->stored ? rowtap_offset_get_head(open->stored) : NULL;
+    const rowtap_offset_head *resume = open->lost ? NULL : stored;
+    rowtap_offset_head head = resume ? *resume : (rowtap_offset_head){.size = sizeof head};
+    head.driver = driver->name;
+    head.identity = open->identity;
+    head.key_order = rowtap_comparator_name(run->capture->comparator);
+    head.generation = stored ? stored->generation + (open->lost != NULL) : 0;
+    TRY(check_key_order(open, head.key_order, error));
+
+    run->generation = head.generation;
+    run->aside_count = open->choice.aside_count;
+    TRY(driver->log_open(run->control.connection, resume, open->choice.tables + run->aside_count,
+                         open->choice.count - run->aside_count, &run->log, error));
+    atomic_store(&run->log_is_open, true);
+    TRY(driver->log_position(run->log, &head.position, error));
+    TRY(rowtap_offset_new(&head, &open->start, error));
+    for (size_t i = 0; i < open->choice.count; i++)
+        TRY(add_table(open, i, error));
+    return ROWTAP_OK;
+}
+
+/* What the lost history left on this source, such as a slot that is no longer valid, would be in the new one's way. */
+static rowtap_status check_history(const opening *open, rowtap_error **error)
+{
+    driver_link control = open->run->control;
+    const rowtap_offset_head *head = rowtap_offset_get_head(open->stored);
+    if (!open->lost)
+        return identity_check(head, control.driver, open->identity, error);
+    if (control.driver->drop && text_equal(head->identity, open->identity))
+        return control.driver->drop(control.connection, head, error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status open_all(opening *open, rowtap_error **error)
+{
+    session *run = open->run;
+    shared *capture = run->capture;
+    TRY(capture->driver->connect(run->source, &run->control.connection, &open->identity, error));
+    if (open->stored)
+        TRY(check_history(open, error));
+    TRY(choice_make(run->control, capture->config, open->stored, &capture->mending, &open->choice, error));
+    if (capture->has_started)
+        TRY(choice_skip_unfit(run->control, capture->config, &capture->unfit, &open->choice, error));
+    TRY(open_log(open, error));
+    return start_merge(open, error);
+}
+
+rowtap_status session_resume(session *run, const rowtap_offset *resume, rowtap_error **error)
+{
+    opening open = {.run = run, .stored = resume, .lost = run->capture->mending.history};
+    rowtap_status status = open_all(&open, error);
+    rowtap_offset_free(open.start);
+    choice_free(&open.choice);
+    if (status == ROWTAP_OK) {
+        recovery_free(&run->capture->mending);
+        run->capture->has_started = true;
+        atomic_store(&run->resumed, true);
+    }
+    return status;
+}
