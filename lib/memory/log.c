@@ -219,7 +219,7 @@ static rowtap_status wait_for_record(memory_log *log, int timeout_ms, rowtap_rec
     int64_t deadline_ms = log->transaction ? 0 : clock_now_ms() + timeout_ms;
     do {
         TRY(memory_source_check(log->source, error));
-        if (log->begun) {
+        if (log->transaction && log->begun) {
             next_inside(log, record);
             return ROWTAP_OK;
         }

@@ -44,8 +44,9 @@ size_t sample_row(sample table, int number, int64_t amount, rowtap_value values[
         values[count++] = number_of(number);
     else if (table != SAMPLE_WORDS)
         values[count++] = number_of(number % 3 - 1);
+    const char *word = words[(unsigned)number % SAMPLE_ROWS];
     if (table == SAMPLE_WORDS || table == SAMPLE_PAIRS)
-        values[count++] = (rowtap_value){.type = ROWTAP_TYPE_TEXT, .bytes = {words[number], strlen(words[number])}};
+        values[count++] = (rowtap_value){.type = ROWTAP_TYPE_TEXT, .bytes = {word, strlen(word)}};
     values[count++] = number_of(amount);
     if (has_extra[table])
         values[count++] = number_of(SAMPLE_FILL);
@@ -71,7 +72,7 @@ row_text text_of_values(const rowtap_schema *schema, const rowtap_value *values,
 
 row_text text_of_sample(sample table, int number)
 {
-    rowtap_value values[SAMPLE_MAX_COLUMNS];
+    rowtap_value values[SAMPLE_MAX_COLUMNS] = {0};
     return text_of_values(NULL, values, sample_row(table, number, amounts[table][number], values));
 }
 

@@ -117,8 +117,9 @@ static bool take_old_row(oracle *host, const decoded *seen, model_row *old)
     model_row *rows = seen->copy->rows;
     bool named = seen->before.present;
     model_row *row = seen->key == KEY_NONE ? find_equal(rows, &seen->before) : &rows[named ? seen->from : seen->to];
-    if (!REQUIRE(row && row->present, "an update or delete of an absent row") ||
-        !REQUIRE(named ? agrees(&seen->before, row) : seen->after.capital == row->capital,
+    if (!row || !row->present)
+        return REQUIRE(false, "an update or delete of an absent row");
+    if (!REQUIRE(named ? agrees(&seen->before, row) : seen->after.capital == row->capital,
                  "the old row is not the one that the host has"))
         return false;
     *old = *row;

@@ -108,10 +108,10 @@ static void start_chunk(world *state, worker *reader, plan *planned)
 
 static void work(world *state, worker *reader, plan *planned)
 {
-    if (reader->read && one_in(planned, 100))
-        world_cancel(state, reader);
-    else if (reader->step == WORKER_IDLE)
+    if (!reader->read)
         world_claim(state, reader);
+    else if (one_in(planned, 100))
+        world_cancel(state, reader);
     else if (reader->step == WORKER_CLAIMED)
         start_chunk(state, reader, planned);
     else if (reader->step == WORKER_STARTED)

@@ -249,6 +249,60 @@ START_TEST(a_key_that_arrives_with_an_unchanged_value_is_read_on_its_own)
 }
 END_TEST
 
+START_TEST(the_keys_around_a_reopened_one_keep_their_watermark)
+{
+    make_world(EXACT, KEY_INTEGER, SLOT(8));
+    open_capture();
+    model_transaction *late = server_begin(server);
+    server_update(server, late, 0, 8, 3, UPDATE_LEAVES_LARGE);
+    server_log(server, late);
+    model_transaction *prompt = server_begin(server);
+    server_insert(server, prompt, 0, 1);
+    server_insert(server, prompt, 0, 5);
+    commit(prompt);
+    read_chunk(BEFORE(6));
+    read_log();
+    expect_events("read+1 read+5 |");
+    finish();
+}
+END_TEST
+
+START_TEST(a_key_that_arrives_in_an_open_read_takes_no_value_from_the_row_that_had_it_before)
+{
+    make_world(_i, KEY_INTEGER, SLOT(1) | SLOT(4) | SLOT(8));
+    open_capture();
+    open_read(first, BEFORE(6));
+    commit_update(4, 9, UPDATE_ALL);
+    commit_update(8, 4, UPDATE_LEAVES_LARGE);
+    read_log();
+    world_offer(&state, first, SLOTS);
+    expect_events("read+1 |");
+    finish();
+}
+END_TEST
+
+START_TEST(a_read_on_a_standby_does_not_vouch_for_the_transaction_that_the_log_is_inside)
+{
+    make_world(INEXACT, KEY_INTEGER, 0);
+    state.rules.has_xids = true;
+    open_capture();
+    start_read(first, BEFORE(3));
+    model_transaction *late = server_begin(server);
+    server_insert(server, late, 0, 8);
+    server_log(server, late);
+    world_read_log(&state, 2);
+    ck_assert(world_open_read(&state, first, 0));
+    world_see(&state, first);
+    world_offer(&state, first, SLOTS);
+    world_flush(&state);
+
+    rowtap_offset *offset = world_offset(&state);
+    ck_assert_uint_eq(rowtap_offset_get_head(offset)->pending_count, 1);
+    rowtap_offset_free(offset);
+    finish();
+}
+END_TEST
+
 START_TEST(workers_pause_at_the_limit_of_kept_watermarks_until_the_log_catches_up)
 {
     make_world(EXACT, KEY_INTEGER, SLOT(1) | SLOT(4) | SLOT(7));
@@ -416,6 +470,9 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, another_key_order_in_mid_snapshot_asks_for_a_new_copy);
     tcase_add_loop_test(tests, a_moved_key_is_an_update_a_delete_or_an_insert_as_its_two_ranges_decide, 0, 2);
     tcase_add_loop_test(tests, a_key_that_arrives_with_an_unchanged_value_is_read_on_its_own, 0, 2);
+    tcase_add_test(tests, the_keys_around_a_reopened_one_keep_their_watermark);
+    tcase_add_loop_test(tests, a_key_that_arrives_in_an_open_read_takes_no_value_from_the_row_that_had_it_before, 0, 2);
+    tcase_add_test(tests, a_read_on_a_standby_does_not_vouch_for_the_transaction_that_the_log_is_inside);
     tcase_add_test(tests, workers_pause_at_the_limit_of_kept_watermarks_until_the_log_catches_up);
     tcase_add_loop_test(tests, a_fold_that_outgrows_its_cap_returns_its_range_to_unread, 0, 2);
     tcase_add_test(tests, a_keyless_table_is_reopened_until_no_unsure_transaction_touches_it);
