@@ -34,11 +34,12 @@ class Installation:
     def __init__(self, prefix):
         self.prefix = prefix
         self.libraries = prefix / build_setting("CMAKE_INSTALL_LIBDIR")
+        self.search_path = {"PKG_CONFIG_PATH": str(self.libraries / "pkgconfig")}
         sanitizers = build_setting("ROWTAP_SANITIZE")
         self.flags = [f"-fsanitize={sanitizers}"] if sanitizers else []
 
     def pkg_config(self, *arguments):
-        return shlex.split(run("pkg-config", *arguments, PKG_CONFIG_PATH=str(self.libraries / "pkgconfig")))
+        return shlex.split(run("pkg-config", *arguments, **self.search_path))
 
     def compile(self, program, language, *arguments):
         compiler = [*LANGUAGES[language], *WARNINGS, *self.flags]
@@ -77,6 +78,15 @@ def test_the_private_requirements_link_the_archive(installed, tmp_path):
     flags = installed.pkg_config("--static", "--cflags", "--libs", "rowtap")
     flags[flags.index("-lrowtap")] = "-l:librowtap.a"
     assert_host_works(installed.compile(tmp_path / "host", "c", HERE / "host.c", *flags), [], static=True)
+
+
+def test_the_examples_build_through_pkg_config(installed, tmp_path):
+    flags = f"CFLAGS={shlex.join(WARNINGS + installed.flags)}"
+    run("make", "-f", paths.root / "examples" / "Makefile", flags, cwd=tmp_path, **installed.search_path)
+    assert {path.name for path in tmp_path.iterdir()} >= {"sqlite_host", "custom_driver"}
+    for name in "split_keys", "offset_blob":
+        assert run(tmp_path / name) == run(paths.program(name))
+    assert run(tmp_path / "custom_driver")
 
 
 def build_project(folder, drivers, *options):
