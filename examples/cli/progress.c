@@ -35,6 +35,7 @@ struct progress {
     table_progress *tables;
     size_t count;
     size_t done;
+    size_t set_aside;
     uint64_t rows;
     uint64_t changes;
 };
@@ -68,7 +69,7 @@ progress *progress_new(rowtap_capture *capture, int events)
 
 static bool is_copying(const rowtap_table_stats *stats)
 {
-    return !stats->snapshot_done && (stats->rows_read > 0 || stats->estimated_rows > 0);
+    return !stats->snapshot_done && !stats->set_aside && (stats->rows_read > 0 || stats->estimated_rows > 0);
 }
 
 static void follow_table_count(progress *bars)
@@ -88,14 +89,15 @@ static void measure(progress *bars)
 {
     double now = now_seconds();
     follow_table_count(bars);
-    bars->done = bars->rows = bars->changes = 0;
+    bars->done = bars->set_aside = bars->rows = bars->changes = 0;
     for (size_t i = 0; i < bars->count; i++) {
         table_progress *table = &bars->tables[i];
         uint64_t rows_before = table->stats.rows_read;
         rowtap_capture_table_stats(bars->capture, i, &table->stats);
         if (is_copying(&table->stats) || table->stats.rows_read > rows_before)
             table->seconds += now - bars->updated;
-        bars->done += table->stats.snapshot_done;
+        bars->done += table->stats.snapshot_done && !table->stats.set_aside;
+        bars->set_aside += table->stats.set_aside;
         bars->rows += table->stats.rows_read;
         bars->changes += table->stats.changes;
     }
@@ -176,7 +178,9 @@ static void draw_table(FILE *frame, const table_progress *table, int bar_width)
     else
         (void)fprintf(frame, "%19s", "");
 
-    if (stats->snapshot_done)
+    if (stats->set_aside)
+        (void)fputs("  set aside", frame);
+    else if (stats->snapshot_done)
         (void)fputs("  done", frame);
     else if (rate > 0 && total > rows)
         (void)fprintf(frame, "  %s left", duration((total - rows) / rate).text);
@@ -225,6 +229,8 @@ static void draw(const progress *bars, bool final)
     else
         (void)fprintf(frame, "%zu of %zu tables copied, %s rows, %s changes", bars->done, bars->count,
                       amount((double)bars->rows).text, amount((double)bars->changes).text);
+    if (bars->set_aside > 0)
+        (void)fprintf(frame, ", %zu set aside", bars->set_aside);
     (void)fprintf(frame, ", %s\n", duration(bars->updated - bars->started).text);
     if (fclose(frame) == 0)
         console_show_status(text, final);
@@ -238,7 +244,8 @@ static bool may_draw(const progress *bars)
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     if (foreground > 0 && foreground != getpgrp())
         return false;
-    return !bars->piped || (bars->done < bars->count && bars->updated - bars->started >= PIPED_DELAY_SECONDS);
+    return !bars->piped ||
+           (bars->done + bars->set_aside < bars->count && bars->updated - bars->started >= PIPED_DELAY_SECONDS);
 }
 
 void progress_update(progress *bars)
