@@ -32,3 +32,6 @@ add_subdirectory(bench)
 add_subdirectory(fuzz)
 add_subdirectory(simulation)
 add_subdirectory(conformance)
+
+add_library(sync-fault MODULE integration/command/sync_fault.c)
+set_target_properties(sync-fault PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
