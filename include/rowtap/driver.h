@@ -73,6 +73,13 @@ typedef struct rowtap_record {
     rowtap_bytes content;
 } rowtap_record;
 
+/* The engine zeroes it before each call, so it may grow at its end. */
+typedef struct rowtap_log_extent {
+    rowtap_point end;        /* of the log that the server can send now */
+    uint64_t lag_bytes;      /* from the position to there */
+    uint64_t retained_bytes; /* that the server keeps: for this capture, where it keeps log for each */
+} rowtap_log_extent;
+
 /* Functions marked optional may be NULL. Those that take a schema fail with ROWTAP_TABLE_CHANGED if the table no longer
  * has that definition; the engine then waits for the log to say so. They may also return ROWTAP_TIMEOUT, with no error,
  * for "not now" (a lock, a recovery conflict, a transaction to wait out), and are then called again later. */
@@ -154,6 +161,12 @@ struct rowtap_driver {
     /* Makes sure, within a few seconds, that the server has the last confirmation, and removes what was temporary. On a
      * clean close it is called before `interrupt`, unless the log is stuck. */
     void (*log_close)(void *log);
+
+    /* Optional; without it, only the key's are. Whether updates and deletes of the table carry the whole old row. */
+    bool (*logs_old_rows)(const rowtap_schema *schema);
+    /* Optional. Measures the server's log against `position`, which came from this source's log. */
+    rowtap_status (*measure_log)(void *connection, const rowtap_position *position, rowtap_log_extent *extent,
+                                 rowtap_error **error);
 };
 
 /* Sends a message to the host's logger, if it has one. */
