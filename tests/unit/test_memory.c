@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/thread.h"
+#include "support/allocator.h"
 #include "support/suite.h"
-
-#include <stdlib.h>
 
 #define KEYED "shop.keyed"
 #define KEYLESS "shop.keyless"
@@ -302,14 +302,48 @@ START_TEST(a_disconnect_breaks_the_open_links)
 }
 END_TEST
 
-static void *fail_nth(void *context, void *block, size_t size)
+enum {
+    WRITERS = 3,
+    ROWS_EACH = 300,
+};
+
+/* Leaves in *argument how many of its rows it committed. */
+static void *write_rows(void *argument)
 {
-    if (size == 0) {
-        free(block);
-        return NULL;
+    int64_t first = *(int64_t *)argument;
+    int64_t committed = 0;
+    for (int64_t id = first; id < WRITERS * ROWS_EACH; id += WRITERS) {
+        const rowtap_value row[] = {{.integer = id}, {.integer = 0}};
+        rowtap_memory_transaction *transaction = NULL;
+        if (rowtap_memory_begin(database, &transaction, NULL) != ROWTAP_OK)
+            break;
+        rowtap_memory_insert(transaction, KEYED, row, COUNT_OF(row), NULL);
+        committed += rowtap_memory_commit(transaction, NULL) == ROWTAP_OK;
     }
-    return --*(long *)context == 0 ? NULL : realloc(block, size);
+    *(int64_t *)argument = committed;
+    return NULL;
 }
+
+START_TEST(several_threads_may_write_while_the_log_is_read_and_discarded)
+{
+    void *log = NULL;
+    assert_ok(open_log(0, &log));
+    pthread_t threads[WRITERS];
+    int64_t counts[WRITERS];
+    for (int i = 0; i < WRITERS; i++) {
+        counts[i] = i;
+        assert_ok(thread_start(&threads[i], write_rows, &counts[i], &test_error));
+    }
+    for (int i = 0; i < WRITERS; i++) {
+        confirm_all(log);
+        pthread_join(threads[i], NULL);
+        ck_assert_int_eq(counts[i], ROWS_EACH);
+    }
+    driver->log_close(log);
+    static int64_t ids[WRITERS * ROWS_EACH + 1];
+    ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), WRITERS * ROWS_EACH);
+}
+END_TEST
 
 static rowtap_status write_every_kind(rowtap_memory_transaction *transaction)
 {
@@ -327,17 +361,16 @@ START_TEST(a_transaction_that_runs_out_of_memory_changes_nothing)
     commit_row(1);
     commit_row(2);
     rowtap_status status = ROWTAP_NO_MEMORY;
-    for (long nth = 1; status != ROWTAP_OK; nth++) {
+    allocator_install();
+    for (size_t nth = 1; status != ROWTAP_OK; nth++) {
         rowtap_memory_transaction *transaction = begin();
-        long left = nth;
-        rowtap_allocator_set(fail_nth, &left);
+        allocator_fail_at(nth, false);
         status = write_every_kind(transaction);
         if (status == ROWTAP_OK)
             status = rowtap_memory_commit(transaction, &test_error);
         else
             rowtap_memory_rollback(transaction);
-        rowtap_allocator_set(NULL, NULL);
-        suite_expect(status, left > 0 ? ROWTAP_OK : ROWTAP_NO_MEMORY, NULL, __FILE__, __LINE__);
+        suite_expect(status, allocator_recover() ? ROWTAP_NO_MEMORY : ROWTAP_OK, NULL, __FILE__, __LINE__);
 
         int64_t ids[4];
         ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), status == ROWTAP_OK ? 3 : 2);
@@ -358,6 +391,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_start_in_the_past_has_the_definition_of_its_time, 0, 4);
     tcase_add_test(tests, a_start_that_is_no_position_is_refused);
     tcase_add_test(tests, a_disconnect_breaks_the_open_links);
+    tcase_add_test(tests, several_threads_may_write_while_the_log_is_read_and_discarded);
     tcase_add_test(tests, a_transaction_that_runs_out_of_memory_changes_nothing);
 }
 
