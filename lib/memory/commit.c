@@ -115,6 +115,12 @@ static rowtap_status apply_all(rowtap_memory_transaction *transaction, rowtap_er
 static void append_to_log(rowtap_memory *database, rowtap_memory_transaction *transaction)
 {
     transaction->commit_time_us = clock_wall_us();
+    transaction->bytes = sizeof *transaction;
+    for (size_t i = 0; i < transaction->change_count; i++) {
+        const memory_change *change = &transaction->changes[i];
+        transaction->bytes +=
+            sizeof *change + (change->before ? change->before->bytes : 0) + (change->after ? change->after->bytes : 0);
+    }
     if (database->oldest)
         database->newest->next = transaction;
     else

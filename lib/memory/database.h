@@ -29,6 +29,7 @@ struct rowtap_memory_transaction {
     size_t change_capacity;
     size_t altered_until; /* no change from here on adds a column */
     int64_t commit_time_us;
+    uint64_t bytes;                  /* that it holds in the log */
     rowtap_memory_transaction *next; /* in the log */
 };
 

@@ -220,6 +220,12 @@ static rowtap_status read_next(void *link, const rowtap_value **row, rowtap_erro
     return ROWTAP_OK;
 }
 
+static bool logs_old_rows(const rowtap_schema *schema)
+{
+    (void)schema;
+    return true;
+}
+
 const rowtap_driver memory_driver = {
     .size = sizeof memory_driver,
     .name = "memory",
@@ -242,4 +248,6 @@ const rowtap_driver memory_driver = {
     .log_mark = memory_log_mark,
     .log_confirm = memory_log_confirm,
     .log_close = memory_log_close,
+    .logs_old_rows = logs_old_rows,
+    .measure_log = memory_log_measure,
 };

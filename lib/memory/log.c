@@ -293,3 +293,19 @@ void memory_log_close(void *handle)
     monitor_leave(&database->lock);
     memory_free(log);
 }
+
+rowtap_status memory_log_measure(void *link, const rowtap_position *position, rowtap_log_extent *extent,
+                                 rowtap_error **error)
+{
+    (void)error;
+    rowtap_memory *database = ((memory_connection *)link)->source->database;
+    monitor_enter(&database->lock);
+    extent->end.offset = database->log_end;
+    uint64_t at = database->log_start;
+    for (const rowtap_memory_transaction *kept = database->oldest; kept; kept = kept->next, at++) {
+        extent->retained_bytes += kept->bytes;
+        extent->lag_bytes += at >= position->point.offset ? kept->bytes : 0;
+    }
+    monitor_leave(&database->lock);
+    return ROWTAP_OK;
+}

@@ -11,6 +11,8 @@ rowtap_status memory_log_position(void *handle, rowtap_position *position, rowta
 rowtap_status memory_log_mark(void *handle, rowtap_error **error);
 rowtap_status memory_log_confirm(void *handle, const rowtap_position *position, rowtap_error **error);
 void memory_log_close(void *handle);
+rowtap_status memory_log_measure(void *link, const rowtap_position *position, rowtap_log_extent *extent,
+                                 rowtap_error **error);
 
 /* Tells the open logs of the newest commit. The caller holds the lock. */
 void memory_readers_notify(rowtap_memory *database);

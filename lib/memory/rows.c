@@ -15,6 +15,7 @@ memory_row *memory_row_new(const rowtap_value *values, size_t count)
     if (!row)
         return NULL;
     row->references = 1;
+    row->bytes = size;
     char *room = (char *)&row->values[count];
     for (size_t i = 0; i < count; i++) {
         row->values[i] = values[i];

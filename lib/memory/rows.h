@@ -7,6 +7,7 @@
 
 typedef struct memory_row {
     size_t references;
+    size_t bytes;
     struct memory_row *left;
     struct memory_row *right;
     size_t tree_size;

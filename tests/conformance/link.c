@@ -60,9 +60,11 @@ static void open_log(driver_link *link, const rowtap_offset_head *resume)
         ck_assert_ptr_nonnull(link->tables[i].schema);
 }
 
-void link_open_log(driver_link *link)
+driver_link link_follow(unsigned tables)
 {
-    open_log(link, NULL);
+    driver_link link = link_open(tables, NULL);
+    open_log(&link, NULL);
+    return link;
 }
 
 void link_resume_log(driver_link *link, const driver_link *earlier, const kept_position *position,

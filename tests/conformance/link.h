@@ -33,9 +33,10 @@ rowtap_schema *link_describe(const driver_link *link, sample table);
 /* Starts a read, after any "not now". */
 rowtap_status link_read_start(const driver_link *link, rowtap_read_request request, rowtap_watermark *watermark);
 
-/* Opens the log anew; or at a position, perhaps inside the transaction that follows it, with the schemas that
- * `earlier` had. */
-void link_open_log(driver_link *link);
+/* Opens a link with a new log. */
+driver_link link_follow(unsigned tables);
+
+/* Opens the log at a position, perhaps inside the transaction that follows it, with the schemas that `earlier` had. */
 void link_resume_log(driver_link *link, const driver_link *earlier, const kept_position *position,
                      const char *transaction, uint64_t ordinal);
 

@@ -1,4 +1,4 @@
-/* The log and the watermarks, call by call. */
+/* The log, call by call. */
 #include "transcript.h"
 
 #include <pthread.h>
@@ -7,13 +7,6 @@
 
 static transcript first;
 static transcript again;
-
-static driver_link follow(unsigned tables)
-{
-    driver_link link = link_open(tables, NULL);
-    link_open_log(&link);
-    return link;
-}
 
 static void assert_same(const entry *a, const entry *b)
 {
@@ -47,7 +40,7 @@ START_TEST(each_committed_change_comes_once_in_order_before_the_mark)
 {
     sample table = (sample)_i;
     change_row(0, table, NO_ROW, 0);
-    driver_link link = follow(ONLY(table));
+    driver_link link = link_follow(ONLY(table));
     row_text rows[2];
     for (int i = 0; i < 2; i++) {
         change_row(0, table, i ? 6 : NO_ROW, 6);
@@ -68,7 +61,7 @@ END_TEST
 
 START_TEST(transactions_come_whole_in_commit_order_and_a_rollback_not_at_all)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     tested->begin(0);
     change_row(0, SAMPLE_NUMBERS, NO_ROW, 9);
     tested->end(0, false);
@@ -109,7 +102,7 @@ static void write_across_tables(void)
 
 START_TEST(a_log_resumed_after_any_record_goes_on_with_the_next)
 {
-    driver_link link = follow(EVERY_TABLE);
+    driver_link link = link_follow(EVERY_TABLE);
     write_across_tables();
     transcript_read(&link, &first);
     link_disconnect(&link);
@@ -128,7 +121,7 @@ END_TEST
 
 START_TEST(ordinals_are_the_same_whichever_tables_are_captured)
 {
-    driver_link link = follow(EVERY_TABLE);
+    driver_link link = link_follow(EVERY_TABLE);
     kept_position start = link_position(&link);
     write_across_tables();
     transcript_read(&link, &first);
@@ -149,7 +142,7 @@ END_TEST
 
 START_TEST(a_confirmed_position_can_still_be_resumed_from)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     change_row(0, SAMPLE_NUMBERS, NO_ROW, 1);
     transcript_read(&link, &first);
     kept_position stored = link_position(&link);
@@ -174,7 +167,7 @@ END_TEST
 
 START_TEST(the_log_says_once_that_it_has_reached_the_until_position)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     kept_position start = link_position(&link);
     change_row(0, SAMPLE_NUMBERS, NO_ROW, 1);
     transcript_read(&link, &first);
@@ -197,7 +190,7 @@ END_TEST
 
 START_TEST(the_position_advances_over_tables_that_are_not_captured)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     transcript_read(&link, &first);
     rowtap_point later = link_position(&link).point;
     later.offset++;
@@ -209,101 +202,20 @@ START_TEST(the_position_advances_over_tables_that_are_not_captured)
 }
 END_TEST
 
-/* A watermark that outlives its read. */
-typedef struct kept_watermark {
-    rowtap_watermark mark;
-    uint32_t running[256];
-} kept_watermark;
-
-static void keep_watermark(const rowtap_watermark *watermark, kept_watermark *kept)
+START_TEST(the_log_is_measured_from_a_position_to_its_end)
 {
-    ck_assert_int_le(rowtap_point_compare(watermark->low, watermark->high), 0);
-    ck_assert_uint_le(watermark->running_count, sizeof kept->running / sizeof *kept->running);
-    kept->mark = *watermark;
-    for (size_t i = 0; i < watermark->running_count; i++)
-        kept->running[i] = watermark->running[i];
-}
-
-/* An unsure answer is always allowed. */
-static void assert_verdict(const kept_watermark *kept, const entry *change, bool was_seen)
-{
-    const rowtap_watermark *watermark = &kept->mark;
-    bool claims_seen = rowtap_point_compare(change->point, watermark->low) < 0;
-    if (!claims_seen && rowtap_point_compare(change->point, watermark->high) < 0) {
-        if (!watermark->exact)
-            return;
-        ck_assert_msg(change->xid != 0, "watermarks are exact, but a transaction has no xid");
-        claims_seen = change->xid - watermark->xmax > INT32_MAX;
-        for (size_t i = 0; i < watermark->running_count; i++)
-            claims_seen &= kept->running[i] != change->xid;
-    }
-    ck_assert_msg(claims_seen == was_seen, "the watermark is wrong about %s", change->after.text);
-}
-
-/* Reads the table of numbers with everything in the log so far as its floor, and returns a bit for each row. */
-static uint32_t read_numbers(const driver_link *link, kept_watermark *kept)
-{
-    kept_position position = link_position(link);
-    rowtap_position floor = position_of(&position);
-    rowtap_watermark watermark;
-    assert_ok(
-        link_read_start(link, (rowtap_read_request){.schema = link->tables[0].schema, .floor = &floor}, &watermark));
-    keep_watermark(&watermark, kept);
-    if (!watermark.exact)
-        ck_assert_int_ge(rowtap_point_compare(watermark.low, floor.point), 0);
-    uint32_t seen = 0;
-    for (const rowtap_value *row = NULL; link->driver->read_next(link->connection, &row, NULL) == ROWTAP_OK;)
-        seen |= 1U << row[0].integer;
-    assert_ok(link->driver->read_end(link->connection, &failure));
-    return seen;
-}
-
-START_TEST(a_watermark_tells_the_truth_about_what_its_read_saw)
-{
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
-    kept_watermark of_read;
-    ck_assert_uint_eq(read_numbers(&link, &of_read), 0);
-    if (tested->begin) {
-        tested->begin(1);
-        change_row(1, SAMPLE_NUMBERS, NO_ROW, 20);
-    }
-    change_row(0, SAMPLE_NUMBERS, NO_ROW, 1);
-    ck_assert_uint_eq(read_numbers(&link, &of_read), 1U << 1);
-    kept_watermark of_call = of_read;
-    if (of_read.mark.exact) {
-        rowtap_watermark now = {.size = sizeof now};
-        assert_ok(link.driver->watermark(link.connection, &now, &failure));
-        keep_watermark(&now, &of_call);
-    }
-    if (tested->begin)
-        tested->end(1, true);
-    change_row(0, SAMPLE_NUMBERS, NO_ROW, 2);
-
-    transcript_read(&link, &first);
-    ck_assert_uint_eq(first.count, tested->begin ? 3 : 2);
-    for (size_t i = 0; i < first.count; i++) {
-        assert_verdict(&of_read, &first.entries[i], i == 0);
-        assert_verdict(&of_call, &first.entries[i], i == 0);
-    }
-    link_close(&link);
-}
-END_TEST
-
-START_TEST(the_position_reaches_a_high_watermark_with_no_further_write)
-{
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
+    kept_position start = link_position(&link);
     change_row(0, SAMPLE_NUMBERS, NO_ROW, 1);
     transcript_read(&link, &first);
-    kept_watermark kept;
-    read_numbers(&link, &kept);
-    if (tested->begin) {
-        tested->begin(1);
-        change_row(1, SAMPLE_NUMBERS, NO_ROW, 20);
+    rowtap_position position = position_of(&start);
+    rowtap_log_extent extent = {0};
+    if (link.driver->measure_log) {
+        assert_ok(link.driver->measure_log(link.connection, &position, &extent, &failure));
+        ck_assert_int_gt(rowtap_point_compare(extent.end, first.entries[0].point), 0);
+        ck_assert_uint_gt(extent.lag_bytes, 0);
+        ck_assert_uint_ge(extent.retained_bytes, extent.lag_bytes);
     }
-    ck_assert_uint_eq(read_numbers(&link, &kept), 1U << 1);
-    transcript_idle_until(&link, kept.mark.high);
-    if (tested->begin)
-        tested->end(1, false);
     link_close(&link);
 }
 END_TEST
@@ -311,15 +223,16 @@ END_TEST
 START_TEST(an_added_column_comes_before_the_mark_and_before_its_rows)
 {
     change_row(0, SAMPLE_NUMBERS, NO_ROW, 1);
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     add_column(SAMPLE_NUMBERS);
     transcript_read(&link, &first);
     ck_assert_uint_eq(first.count, 1);
     ck_assert_int_eq(first.entries[0].kind, ROWTAP_RECORD_SCHEMA);
     ck_assert_str_eq(first.entries[0].after.text, "(7)");
 
-    kept_watermark kept;
-    ck_assert_uint_eq(read_numbers(&link, &kept), 1U << 1);
+    rowtap_watermark watermark;
+    assert_ok(link_read_start(&link, (rowtap_read_request){.schema = link.tables[0].schema}, &watermark));
+    assert_ok(link.driver->read_end(link.connection, &failure));
     change_row(0, SAMPLE_NUMBERS, NO_ROW, 2);
     transcript_read(&link, &first);
     row_text row = text_of_sample(SAMPLE_NUMBERS, 2);
@@ -331,7 +244,7 @@ END_TEST
 
 START_TEST(a_truncate_is_a_record)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     truncate_table(SAMPLE_NUMBERS);
     transcript_read(&link, &first);
     ck_assert_uint_eq(first.count, 1);
@@ -342,7 +255,7 @@ END_TEST
 
 START_TEST(a_message_is_a_record)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     tested->write(0, &(sample_write){.kind = ROWTAP_RECORD_MESSAGE, .content = "hello"});
     transcript_read(&link, &first);
     ck_assert_uint_eq(first.count, 1);
@@ -362,7 +275,7 @@ static void *interrupt_soon(void *argument)
 
 START_TEST(an_interrupt_fails_a_waiting_call_and_every_later_one)
 {
-    driver_link link = follow(ONLY(SAMPLE_NUMBERS));
+    driver_link link = link_follow(ONLY(SAMPLE_NUMBERS));
     transcript_read(&link, &first);
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, interrupt_soon, &link), 0);
@@ -386,8 +299,7 @@ void add_log_tests(TCase *tests)
     tcase_add_test(tests, ordinals_are_the_same_whichever_tables_are_captured);
     tcase_add_test(tests, a_confirmed_position_can_still_be_resumed_from);
     tcase_add_test(tests, the_log_says_once_that_it_has_reached_the_until_position);
-    tcase_add_test(tests, a_watermark_tells_the_truth_about_what_its_read_saw);
-    tcase_add_test(tests, the_position_reaches_a_high_watermark_with_no_further_write);
+    tcase_add_test(tests, the_log_is_measured_from_a_position_to_its_end);
     tcase_add_test(tests, an_interrupt_fails_a_waiting_call_and_every_later_one);
     if (tested->begin)
         tcase_add_test(tests, transactions_come_whole_in_commit_order_and_a_rollback_not_at_all);

@@ -87,6 +87,7 @@ int conformance_run(const fixture *given)
     Suite *suite = suite_create(tested->name);
     add_case(suite, "reads", add_read_tests);
     add_case(suite, "log", add_log_tests);
+    add_case(suite, "watermarks", add_watermark_tests);
     add_case(suite, "captures", add_capture_tests);
 
     SRunner *runner = srunner_create(suite);

@@ -63,6 +63,7 @@ void add_column(sample table);
 /* Each of these registers its tests. */
 void add_read_tests(TCase *tests);
 void add_log_tests(TCase *tests);
+void add_watermark_tests(TCase *tests);
 void add_capture_tests(TCase *tests);
 
 #endif

@@ -59,6 +59,9 @@ static void take_change(log_reader *reader, const rowtap_record *record)
     const rowtap_value *before =
         record->kind == ROWTAP_RECORD_UPDATE && !record->before ? record->after : record->before;
     added->table = sample_of(schema);
+    const rowtap_driver *driver = reader->link->driver;
+    if (before && driver->logs_old_rows && driver->logs_old_rows(schema))
+        ck_assert_msg(record->before && !record->before_is_key, "the whole old row was promised");
     if (before)
         added->before = text_of_values(schema, before, table->key_count ? table->key_count : table->column_count);
     if (record->after)

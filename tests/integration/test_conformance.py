@@ -8,7 +8,7 @@ import pytest
 from harness import paths
 
 
-@pytest.mark.parametrize("part", ["reads", "log", pytest.param("captures", marks=pytest.mark.smoke)])
+@pytest.mark.parametrize("part", ["reads", "log", "watermarks", pytest.param("captures", marks=pytest.mark.smoke)])
 def test_the_driver_keeps_its_contract(db, part):
     result = subprocess.run(
         [paths.program(f"conformance-{db.engine}"), db.uri()],
