@@ -9,6 +9,9 @@ rowtap_add_library(rowtap
     FOLDERS host row position key chunk offset store config merge runtime format memory
     PACKAGES icu-i18n icu-uc zlib)
 
+if(ROWTAP_POSTGRES)
+    add_subdirectory(postgres)
+endif()
 if(ROWTAP_MYSQL)
     add_subdirectory(mysql)
 endif()

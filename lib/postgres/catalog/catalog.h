@@ -1,0 +1,66 @@
+/* Today's definitions, from the system catalogues. These queries lock no table, and take any number of tables in one
+ * round trip. */
+#ifndef ROWTAP_POSTGRES_CATALOG_H
+#define ROWTAP_POSTGRES_CATALOG_H
+
+#include "postgres/catalog/table.h"
+#include "postgres/link/link.h"
+
+/* Tables by OID. */
+typedef struct pg_ids {
+    const uint32_t *ids;
+    size_t count;
+} pg_ids;
+
+/* Appends them as a literal of type oid[]. */
+void pg_append_ids(buffer *out, pg_ids tables);
+
+/* Sets ids[i] to the OID of tables[i]. Fails with ROWTAP_BAD_SETUP if one does not exist. */
+rowtap_status pg_catalog_find(pg_link *link, const rowtap_chosen_table *tables, size_t count, uint32_t *ids,
+                              rowtap_error **error);
+
+/* What tells cheaply whether a table, or the way it is published, may have changed. */
+typedef struct pg_version {
+    uint64_t fingerprint; /* never 0 */
+    pg_membership membership;
+} pg_version;
+
+/* The statement gives one row for each table, in order. It needs the session to be prepared. */
+rowtap_status pg_catalog_prepare(pg_link *link, rowtap_error **error);
+void pg_append_versions_query(buffer *out, pg_ids tables, const char *publication);
+pg_version pg_version_read(const PGresult *result, size_t row);
+
+typedef struct pg_describing {
+    const char *publication;
+    bool with_generated;
+    bool with_fills; /* a column's fill is the value that the catalogue keeps for older rows */
+} pg_describing;
+
+/* Sets out[i], which the caller frees, to the definition of table i, or to NULL if it is gone. Inside a transaction, it
+ * uses that transaction's snapshot. */
+rowtap_status pg_catalog_describe(pg_link *link, pg_ids tables, pg_describing how, pg_table **out,
+                                  rowtap_error **error);
+
+/* Completes a column from its type and modifier. Its type name borrows from *holder, which the caller clears. */
+rowtap_status pg_catalog_describe_type(pg_link *link, pg_column *column, PGresult **holder, rowtap_error **error);
+
+rowtap_status pg_catalog_list(pg_link *link, rowtap_table_visitor *visit, void *context, rowtap_error **error);
+rowtap_status pg_catalog_estimate(pg_link *link, const pg_table *table, uint64_t *rows, uint64_t *bytes,
+                                  rowtap_error **error);
+
+/* Starts a statement with the relations `given`(oid, place), from the oid[] `tables`, and `member`(place, oid, path,
+ * attached_age): each given table and its partitions at every depth. pg_partition_tree() would lock them.
+ *
+ * A partition was made in place, and so began empty, if one of its columns was written by an earlier command of the
+ * transaction that linked it; ATTACH writes them all. attached_age is the age of the latest other link above it. */
+#define PG_MEMBERS_SQL(tables)                                                                                         \
+    "WITH RECURSIVE given AS (SELECT * FROM unnest(" tables ") WITH ORDINALITY AS g(oid, place)), "                    \
+    "member(place, oid, path, attached_age) AS ("                                                                      \
+    " SELECT place, oid, 0::int8, NULL::int FROM given UNION ALL"                                                      \
+    " SELECT place, inhrelid, path + i.xmin::text::int8, least(attached_age, CASE WHEN NOT EXISTS ("                   \
+    "  SELECT FROM pg_attribute a WHERE attrelid = inhrelid AND attnum > 0 AND NOT attisdropped AND a.xmin = i.xmin"   \
+    "  AND a.cmin::text::int8 < i.cmin::text::int8 OFFSET 0) THEN age(i.xmin) END)"                                    \
+    " FROM member m, LATERAL (SELECT inhrelid, xmin, cmin FROM pg_inherits WHERE inhparent = m.oid"                    \
+    "  AND (SELECT relkind FROM pg_class WHERE oid = m.oid) = 'p' OFFSET 0) i) "
+
+#endif

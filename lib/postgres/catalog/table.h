@@ -1,0 +1,116 @@
+/* A table's definition: a rowtap_schema, with what its detail says. All of it travels in the offset, so it is all that
+ * is known of the table after a restart.
+ *
+ * A draft borrows its text from anywhere. Sealing it gives a table, which never changes and borrows from its schema. */
+#ifndef ROWTAP_POSTGRES_TABLE_H
+#define ROWTAP_POSTGRES_TABLE_H
+
+#include "postgres/decode/form.h"
+
+typedef struct pg_column {
+    rowtap_column shown;
+    uint32_t number; /* attnum, which survives a rename and is never reused */
+    uint32_t type;   /* as the log names it, so it may be a domain */
+    int32_t modifier;
+    uint32_t base_type;
+    pg_form form;
+    /* Evidence of a rewrite. */
+    uint32_t version;    /* the xmin of its catalogue row; 0 if it was added with no stored value to vouch for it */
+    uint32_t default_id; /* its row in pg_attrdef */
+    bool has_missing;    /* rows older than the column take its value from the catalogue */
+} pg_column;
+
+typedef enum pg_comparison {
+    PG_LESS,
+    PG_LESS_OR_EQUAL,
+    PG_EQUAL,
+    PG_GREATER_OR_EQUAL,
+    PG_GREATER,
+    PG_COMPARISON_COUNT,
+} pg_comparison;
+
+/* How range scans compare one column of the key. The text is SQL, quoted by the server. */
+typedef struct pg_key_part {
+    rowtap_key_part shown;
+    bool nulls_first;
+    bool defeats_index;
+    const char *type_sql;
+    const char *collation_sql;                  /* "" if the type has none */
+    const char *operators[PG_COMPARISON_COUNT]; /* "" for the usual one in pg_catalog */
+} pg_key_part;
+
+/* A relation that holds the table's rows: the table itself, or one of its partitions. */
+typedef struct pg_leaf {
+    uint32_t id;
+    uint32_t file;      /* changes with every rewrite and truncation */
+    uint32_t toast;     /* changes when ALTER TABLE rewrites it, but not with VACUUM FULL, CLUSTER or TRUNCATE */
+    uint32_t stored_by; /* the transaction that made the file, or a later one */
+    uint32_t path;      /* changes if it is detached and attached again */
+    bool full_identity;
+    bool began_empty; /* as a partition, so the log has every row that it gained; not kept in the offset */
+} pg_leaf;
+
+/* How the table is published. */
+typedef struct pg_membership {
+    uint64_t route;   /* sums up the catalogue row that publishes it and the publication's options; 0 if none does */
+    uint32_t version; /* the xmin of the publication's row */
+    uint32_t owner;
+    bool via_root; /* changes to partitions come under the name of the table */
+} pg_membership;
+
+/* What a capture has noted about the table, and hands on from each definition to the next. */
+typedef struct pg_notes {
+    uint64_t defined_at;   /* the LSN of its first definition; the log before that may have other shapes */
+    bool skips_earlier;    /* reads cover the log before that */
+    uint64_t safe_xid;     /* a read counts once every transaction before this has ended */
+    uint32_t truncated_by; /* the last streamed truncation, until the catalogue has shown it */
+} pg_notes;
+
+typedef struct pg_table {
+    rowtap_schema *schema; /* NULL in a draft */
+    const char *name;      /* NULL in a draft */
+    const char *space;
+    const char *local_name;
+    uint32_t id;
+    uint64_t fingerprint; /* of its catalogue rows; 0 if it was pieced together from the log */
+    bool partitioned;
+    bool with_generated;  /* stored generated columns are published, so they are among its columns */
+    uint32_t last_number; /* the greatest attnum that it has used */
+    pg_membership membership;
+    pg_notes notes;
+    pg_column *columns; /* by number */
+    size_t column_count;
+    pg_key_part *key;
+    size_t key_count;
+    pg_leaf *leaves; /* by id */
+    size_t leaf_count;
+} pg_table;
+
+enum {
+    PG_MAX_KEY_PARTS = 32
+};
+
+/* A draft with zeroed room for that many columns and leaves, and for any key; its counts are 0. NULL for no memory. */
+pg_table *pg_draft_new(size_t column_room, size_t leaf_room);
+
+/* A draft that equals `table` without fills and previous names, with room for more columns and one more leaf. */
+pg_table *pg_draft_from(const pg_table *table, size_t column_room);
+
+/* Frees the draft, which may be NULL for a failed allocation. The caller frees *out. */
+rowtap_status pg_draft_seal(pg_table *draft, pg_table **out, rowtap_error **error);
+
+/* Retains the schema. Fails with ROWTAP_BAD_OFFSET if this driver did not write its detail. */
+rowtap_status pg_table_of_schema(const rowtap_schema *schema, pg_table **out, rowtap_error **error);
+
+/* Frees a table or a draft. */
+void pg_table_free(pg_table *table);
+
+/* These give NULL if there is none. */
+const pg_column *pg_table_column(const pg_table *table, uint32_t number);
+const pg_column *pg_table_column_named(const pg_table *table, const char *name);
+const pg_leaf *pg_table_leaf(const pg_table *table, uint32_t id);
+
+/* Whether reads of the two give the same columns in the same order of rows. */
+bool pg_table_reads_alike(const pg_table *a, const pg_table *b);
+
+#endif

@@ -1,0 +1,115 @@
+/* The driver table, and those of its functions that only pass a request on. */
+#include <rowtap/postgres.h>
+
+#include "base/error.h"
+#include "postgres/log/log.h"
+#include "postgres/read/read.h"
+#include "postgres/setup/check.h"
+#include "postgres/setup/slot.h"
+
+static pg_link *link_of(void *connection)
+{
+    return &((pg_connection *)connection)->link;
+}
+
+static rowtap_status list_tables(void *connection, rowtap_table_visitor *visit, void *context, rowtap_error **error)
+{
+    return pg_catalog_list(link_of(connection), visit, context, error);
+}
+
+static rowtap_status describe(void *connection, const char *space, const char *local_name, rowtap_schema **schema,
+                              rowtap_error **error)
+{
+    *schema = NULL;
+    pg_link *link = link_of(connection);
+    uint32_t id = 0;
+    TRY(pg_catalog_find(link, &(rowtap_chosen_table){space, local_name, NULL}, 1, &id, error));
+    pg_publication publication;
+    TRY(pg_publication_look(link, link->source->server.name, &publication, error));
+    pg_table *table = NULL;
+    TRY(pg_describe_published(link, &publication, (pg_ids){&id, 1}, &table, error));
+    *schema = rowtap_schema_retain(table->schema);
+    pg_table_free(table);
+    return ROWTAP_OK;
+}
+
+static rowtap_status check(void *connection, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
+                           void *context, rowtap_error **error)
+{
+    return pg_check(&(pg_findings){link_of(connection), report, context}, tables, count, error);
+}
+
+/* The slot goes first, since a slot cannot be read without its publication. */
+static rowtap_status drop(void *connection, const rowtap_offset_head *head, rowtap_error **error)
+{
+    pg_link *link = link_of(connection);
+    pg_state state;
+    TRY(pg_log_recall_state(link->source, head, &state, error));
+    TRY(pg_slot_drop(link, state.slot, error));
+    /* A temporary capture may have borrowed the publication of a lasting one. */
+    if (text_equal(state.slot, state.publication))
+        TRY(pg_publication_drop(link, state.publication, error));
+    pg_publication_sweep(link);
+    return ROWTAP_OK;
+}
+
+static rowtap_status estimate(void *handle, const rowtap_schema *schema, uint64_t *rows, uint64_t *bytes,
+                              rowtap_error **error)
+{
+    pg_connection *connection = handle;
+    TRY(pg_connection_use(connection, schema, error));
+    return pg_catalog_estimate(&connection->link, connection->table, rows, bytes, error);
+}
+
+static rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
+                              size_t count, void **log, rowtap_error **error)
+{
+    return pg_log_open(link_of(connection)->source, resume, tables, count, log, error);
+}
+
+static const rowtap_option options[] = {
+    {.size = sizeof(rowtap_option),
+     .key = "postgres.failover",
+     .kind = ROWTAP_OPTION_BOOLEAN,
+     .default_value = "false",
+     .help = "Make the slot a failover slot, which standbys keep a copy of. Needs PostgreSQL 17."},
+    {.size = sizeof(rowtap_option),
+     .key = "postgres.hasten_flush",
+     .kind = ROWTAP_OPTION_BOOLEAN,
+     .default_value = "true",
+     .help = "When the capture waits for WAL that a quiet server has not flushed, roll back an empty transaction, "
+             "which has it flushed. Otherwise the wait can last 15 seconds."},
+    {.size = sizeof(rowtap_option)},
+};
+
+const rowtap_driver *rowtap_postgres_driver(void)
+{
+    static const rowtap_driver driver = {
+        .size = sizeof driver,
+        .name = "postgres",
+        .options = options,
+        .open = pg_source_open,
+        .interrupt = pg_source_interrupt,
+        .close = pg_source_close,
+        .connect = pg_connect,
+        .disconnect = pg_disconnect,
+        .list_tables = list_tables,
+        .describe = describe,
+        .check = check,
+        .drop = drop,
+        .estimate = estimate,
+        .find_key = pg_find_key,
+        .locate = pg_locate,
+        .read_start = pg_read_start,
+        .read_next = pg_read_next,
+        .read_end = pg_read_end,
+        .watermark = pg_watermark,
+        .log_open = log_open,
+        .log_next = pg_log_next,
+        .log_position = pg_log_position,
+        .log_mark = pg_log_mark,
+        .log_confirm = pg_log_confirm,
+        .log_close = pg_log_close,
+    };
+    return &driver;
+}

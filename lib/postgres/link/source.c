@@ -1,0 +1,187 @@
+/* What the links of one source share. No message quotes the `source` option, which may hold a password. */
+#include "postgres/link/source.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <libpq-fe.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    PAGE_HEADER_SIZE = 24,
+    SEGMENT_HEADER_SIZE = 40,
+    HELD_PATIENCE_MS = 1000,
+};
+
+static rowtap_status check_address(const char *address, rowtap_error **error)
+{
+    if (!address)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "the option source is not set\nSet it to a URI such as postgresql://user@host:5432/database.");
+    char *complaint = NULL;
+    PQconninfoOption *parts = PQconninfoParse(address, &complaint);
+    bool readable = parts != NULL;
+    bool misplaced = false;
+    /* An unescaped @ or / in a password spills the rest of it into parts that libpq's errors quote. */
+    for (const PQconninfoOption *part = parts; part && part->keyword; part++) {
+        bool quoted = text_equal(part->keyword, "host") || text_equal(part->keyword, "port") ||
+                      (text_equal(part->keyword, "dbname") && text_after(address, "postgres"));
+        const char *at = quoted && part->val ? strrchr(part->val, '@') : NULL;
+        misplaced |= at && at != part->val && !strstr(address, "%40");
+    }
+    PQconninfoFree(parts);
+    PQfreemem(complaint);
+    if (!readable || misplaced)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "the option source is not a URI or connection string that libpq accepts\nWrite it as "
+                    "postgresql://user@host:5432/database, check the names of its parameters, and percent-encode "
+                    "characters such as @, / and %% in a password.");
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_position(const rowtap_config *config, const char *key, rowtap_error **error)
+{
+    const char *position = text_after(rowtap_config_get(config, key), "position=");
+    uint64_t lsn = 0;
+    if (position && (!pg_lsn_parse(position, &lsn) || lsn == 0))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "the position \"%s\" of the option %s is not an LSN\nWrite it as 0/16B3748.", position, key);
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_options(const rowtap_config *config, rowtap_error **error)
+{
+    TRY(check_address(rowtap_config_get(config, "source"), error));
+    TRY(check_position(config, "start", error));
+    TRY(check_position(config, "until", error));
+    const char *name = rowtap_config_get(config, "name");
+    if (name && !pg_name_is_valid(name))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "\"%s\" cannot name a replication slot\nSet name to at most 63 lower-case letters, digits and "
+                    "underscores.",
+                    name);
+    if (text_after(rowtap_config_get(config, "start"), "time="))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "PostgreSQL cannot start its log at a time\nSet start to snapshot, latest, earliest or "
+                    "position=LSN.");
+    return ROWTAP_OK;
+}
+
+rowtap_status pg_source_open(void *context, const rowtap_config *config, void **out, rowtap_error **error)
+{
+    (void)context;
+    *out = NULL;
+    TRY(check_options(config, error));
+    pg_source *source = memory_new(1, sizeof *source);
+    if (!source)
+        return FAIL_NO_MEMORY(error);
+    rowtap_status status = monitor_init(&source->lock, error);
+    if (status == ROWTAP_OK && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, source->interrupt_pair) != 0) {
+        char text[ERRNO_TEXT_SIZE];
+        status = FAIL(error, ROWTAP_SYSTEM_FAILED, "cannot make a socket pair: %s", errno_text(errno, text));
+        monitor_destroy(&source->lock);
+    }
+    if (status != ROWTAP_OK) {
+        memory_free(source);
+        return status;
+    }
+    atomic_init(&source->interrupted, false);
+    source->config = config;
+    source->timeout_ms = rowtap_config_get_number(config, "link.timeout_ms");
+    source->binary_order = text_equal(rowtap_config_get(config, "chunk.compare"), "binary");
+    *out = source;
+    return ROWTAP_OK;
+}
+
+void pg_source_interrupt(void *handle)
+{
+    pg_source *source = handle;
+    atomic_store(&source->interrupted, true);
+    shutdown(source->interrupt_pair[1], SHUT_WR);
+}
+
+void pg_source_close(void *handle)
+{
+    pg_source *source = handle;
+    close(source->interrupt_pair[0]);
+    close(source->interrupt_pair[1]);
+    buffer_free(&source->snapshot_text);
+    monitor_destroy(&source->lock);
+    memory_free(source);
+}
+
+rowtap_status pg_source_meet(pg_source *source, const pg_server *server, rowtap_error **error)
+{
+    monitor_enter(&source->lock);
+    if (!source->server.version)
+        source->server = *server;
+    monitor_leave(&source->lock);
+    if (!text_equal(source->server.identity, server->identity) || !text_equal(source->server.started, server->started))
+        return FAIL(error, ROWTAP_DISCONNECTED,
+                    "a new connection reached a restarted or different server\nIf this repeats, give source the "
+                    "address of the primary itself, not of a load balancer.");
+    return ROWTAP_OK;
+}
+
+/* At the start of a page, the insert position lies after a header that no record ends in. */
+static uint64_t end_of_records(const pg_server *server, uint64_t insert_lsn)
+{
+    if (insert_lsn % server->segment_size == SEGMENT_HEADER_SIZE)
+        return insert_lsn - SEGMENT_HEADER_SIZE;
+    return insert_lsn % server->page_size == PAGE_HEADER_SIZE ? insert_lsn - PAGE_HEADER_SIZE : insert_lsn;
+}
+
+/* Equal snapshots show the same commits, so the earliest `high` serves them all. That matters on a quiet server, where
+ * even a read adds to the log, by pruning a page, and nothing flushes it. */
+rowtap_status pg_source_note_snapshot(pg_source *source, const char *text, uint64_t insert_lsn, pg_snapshot *snapshot,
+                                      rowtap_error **error)
+{
+    rowtap_status status = pg_snapshot_parse(text, snapshot);
+    if (status == ROWTAP_NO_MEMORY)
+        return FAIL_NO_MEMORY(error);
+    if (status != ROWTAP_OK)
+        return FAIL(error, status, "the server sent a snapshot that cannot be read");
+    snapshot->high = end_of_records(&source->server, insert_lsn);
+
+    monitor_enter(&source->lock);
+    if (bytes_equal(buffer_bytes(&source->snapshot_text), bytes_of_text(text))) {
+        snapshot->high = MIN(snapshot->high, source->snapshot_high);
+    } else {
+        buffer_clear(&source->snapshot_text);
+        buffer_append_text(&source->snapshot_text, text);
+    }
+    source->snapshot_high = snapshot->high;
+    source->greatest_high = MAX(source->greatest_high, snapshot->high);
+    source->greatest_xmin = MAX(source->greatest_xmin, snapshot->xmin);
+    monitor_leave(&source->lock);
+    return ROWTAP_OK;
+}
+
+uint64_t pg_source_greatest_high(pg_source *source)
+{
+    monitor_enter(&source->lock);
+    uint64_t high = source->greatest_high;
+    monitor_leave(&source->lock);
+    return high;
+}
+
+bool pg_source_has_passed(pg_source *source, uint64_t xid)
+{
+    monitor_enter(&source->lock);
+    bool passed = source->greatest_xmin >= xid;
+    monitor_leave(&source->lock);
+    return passed;
+}
+
+bool pg_source_note_held(pg_source *source)
+{
+    int64_t now_ms = clock_now_ms();
+    monitor_enter(&source->lock);
+    if (!source->held_since_ms)
+        source->held_since_ms = now_ms;
+    bool tell = !source->told_held && now_ms - source->held_since_ms >= HELD_PATIENCE_MS;
+    source->told_held |= tell;
+    monitor_leave(&source->lock);
+    return tell;
+}

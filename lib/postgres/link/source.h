@@ -1,0 +1,61 @@
+/* What the links of one source share: the options, the interrupt, and what is known of the server. */
+#ifndef ROWTAP_POSTGRES_SOURCE_H
+#define ROWTAP_POSTGRES_SOURCE_H
+
+#include <rowtap/driver.h>
+
+#include "base/buffer.h"
+#include "base/thread.h"
+#include "postgres/decode/place.h"
+
+#include <stdatomic.h>
+
+/* Learnt by the first link, and the same for every later one. */
+typedef struct pg_server {
+    char identity[40];       /* the system identifier and the database's OID */
+    char started[48];        /* tells a server from its own restart, and from its copies */
+    char name[PG_NAME_SIZE]; /* the `name` option, or its default */
+    int version;
+    bool utf8; /* text is stored as UTF-8, so byte order is code-point order */
+    uint64_t page_size;
+    uint64_t segment_size;
+} pg_server;
+
+typedef struct pg_source {
+    const rowtap_config *config;
+    int64_t timeout_ms;
+    bool binary_order;
+    int interrupt_pair[2]; /* readable for good once the source is interrupted */
+    atomic_bool interrupted;
+
+    monitor lock; /* guards the rest; `server` does not change once a link is open */
+    pg_server server;
+    buffer snapshot_text; /* the latest snapshot, and the least `high` found for it */
+    uint64_t snapshot_high;
+    uint64_t greatest_high;
+    uint64_t greatest_xmin;
+    int64_t held_since_ms; /* when a read first had to wait for older transactions, or 0 */
+    bool told_held;
+} pg_source;
+
+rowtap_status pg_source_open(void *context, const rowtap_config *config, void **out, rowtap_error **error);
+void pg_source_interrupt(void *handle);
+void pg_source_close(void *handle);
+
+/* Adopts what the first link found, and holds the others to it. */
+rowtap_status pg_source_meet(pg_source *source, const pg_server *server, rowtap_error **error);
+
+/* Parses a snapshot, and sets its `high` from the insert position that was read after it. */
+rowtap_status pg_source_note_snapshot(pg_source *source, const char *text, uint64_t insert_lsn, pg_snapshot *snapshot,
+                                      rowtap_error **error);
+
+/* The furthest that anyone may be waiting for the log to reach. */
+uint64_t pg_source_greatest_high(pg_source *source);
+
+/* Whether some snapshot has shown that every transaction before `xid` has ended. */
+bool pg_source_has_passed(pg_source *source, uint64_t xid);
+
+/* Notes that a read is waiting for older transactions. Returns true once, when that has lasted a second. */
+bool pg_source_note_held(pg_source *source);
+
+#endif

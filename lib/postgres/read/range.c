@@ -1,0 +1,238 @@
+/* A range over a composite key is read in pieces: each fixes the first columns and bounds the next, so each is one
+ * stretch of the index, whatever the columns' directions and operator classes. A row comparison would need them all
+ * alike, and would stop the scan only when its first column changes. */
+#include "postgres/read/range.h"
+
+#include "postgres/link/link.h"
+
+#include <inttypes.h>
+
+typedef enum side {
+    SIDE_FROM,
+    SIDE_TO,
+} side;
+
+static const pg_column *key_column(const pg_table *table, size_t part)
+{
+    return &table->columns[table->key[part].shown.column];
+}
+
+/* `comparison` is in the order of the index, so it is mirrored for a descending column. */
+static void append_operator(buffer *out, const pg_key_part *part, pg_comparison comparison)
+{
+    static const char *const usual[] = {"<", "<=", "=", ">=", ">"};
+    size_t index = part->shown.descending ? PG_GREATER - comparison : comparison;
+    buffer_printf(out, " %s ", part->operators[index][0] ? part->operators[index] : usual[index]);
+}
+
+static void append_collation(buffer *out, const pg_key_part *part)
+{
+    if (part->collation_sql[0])
+        buffer_printf(out, " COLLATE %s", part->collation_sql);
+}
+
+static void append_key_column(buffer *out, const pg_table *table, size_t part)
+{
+    const pg_column *column = key_column(table, part);
+    buffer_append_text(out, "t.");
+    pg_append_name(out, column->shown.name);
+    if (column->type != column->base_type)
+        buffer_printf(out, "::%s", table->key[part].type_sql);
+    append_collation(out, &table->key[part]);
+}
+
+/* A bound that was found by arithmetic may not fit a narrow integer. */
+static void append_key_value(buffer *out, const pg_table *table, size_t part, const rowtap_value *key)
+{
+    pg_form form = key_column(table, part)->form;
+    bool widen = (form == PG_FORM_INT16 || form == PG_FORM_INT32) && !table->key[part].shown.ordered_by_server;
+    pg_append_literal(out, form, &key[part]);
+    buffer_printf(out, "::%s", widen ? "int8" : table->key[part].type_sql);
+}
+
+static void append_comparison(buffer *out, const pg_table *table, size_t part, pg_comparison comparison,
+                              const rowtap_value *key)
+{
+    append_key_column(out, table, part);
+    append_operator(out, &table->key[part], comparison);
+    append_key_value(out, table, part, key);
+}
+
+static const rowtap_bound *bound_of(const pg_scan *scan, side which)
+{
+    return which == SIDE_FROM ? &scan->range.from : &scan->range.to;
+}
+
+/* That one column lies inside a bound, given that the columns before it equal the bound's. */
+static void append_inside(buffer *out, const pg_scan *scan, side which, size_t part)
+{
+    const rowtap_bound *bound = bound_of(scan, which);
+    bool last = part + 1 == scan->table->key_count;
+    pg_comparison comparison = which == SIDE_FROM ? (last && !bound->after ? PG_GREATER_OR_EQUAL : PG_GREATER)
+                                                  : (last && bound->after ? PG_LESS_OR_EQUAL : PG_LESS);
+    append_comparison(out, scan->table, part, comparison, bound->key);
+}
+
+/* The same for all the columns from `first` on, as a filter. */
+static void append_filter(buffer *out, const pg_scan *scan, side which, size_t first)
+{
+    size_t count = scan->table->key_count;
+    buffer_append_text(out, " AND ");
+    for (size_t part = first; part < count; part++) {
+        buffer_append_byte(out, '(');
+        append_inside(out, scan, which, part);
+        if (part + 1 == count)
+            break;
+        buffer_append_text(out, " OR ");
+        append_comparison(out, scan->table, part, PG_EQUAL, bound_of(scan, which)->key);
+        buffer_append_text(out, " AND ");
+    }
+    for (size_t part = first; part < count; part++)
+        buffer_append_byte(out, ')');
+}
+
+/* How many leading columns are the same in both bounds; never all of them. */
+static size_t count_shared(const pg_scan *scan)
+{
+    const rowtap_value *from = scan->range.from.key;
+    const rowtap_value *to = scan->range.to.key;
+    size_t shared = 0;
+    for (; from && to && shared + 1 < scan->table->key_count; shared++) {
+        rowtap_type type = key_column(scan->table, shared)->shown.type;
+        bool in_bytes = from[shared].state == ROWTAP_VALUE_SPELLED || type == ROWTAP_TYPE_DECIMAL ||
+                        type == ROWTAP_TYPE_BYTES || type == ROWTAP_TYPE_TEXT;
+        if (from[shared].state != to[shared].state || (in_bytes ? !bytes_equal(from[shared].bytes, to[shared].bytes)
+                                                                : from[shared].integer != to[shared].integer))
+            break;
+    }
+    return shared;
+}
+
+/* Piece 0 lies between the bounds in the first column that tells them apart. Piece -n shares n more columns with
+ * `from`, and piece n with `to`. Values that differ may still compare equal, hence the checks against the other side.
+ */
+static void append_conditions(buffer *out, const pg_scan *scan, size_t shared, int piece)
+{
+    side which = piece > 0 ? SIDE_TO : SIDE_FROM;
+    size_t fixed = shared + (size_t)(piece < 0 ? -piece : piece);
+    for (size_t part = 0; part < fixed; part++) {
+        buffer_append_text(out, " AND ");
+        append_comparison(out, scan->table, part, PG_EQUAL, bound_of(scan, which)->key);
+    }
+    if (scan->range.from.key) {
+        buffer_append_text(out, " AND ");
+        append_inside(out, scan, SIDE_FROM, piece < 0 ? fixed : shared);
+    }
+    if (scan->range.to.key && piece < 0) {
+        append_filter(out, scan, SIDE_TO, shared);
+    } else if (scan->range.to.key) {
+        buffer_append_text(out, " AND ");
+        append_inside(out, scan, SIDE_TO, fixed);
+    }
+}
+
+static void append_direction(buffer *out, const pg_key_part *part, bool backward)
+{
+    buffer_append_text(out, " USING");
+    append_operator(out, part, backward ? PG_GREATER : PG_LESS);
+    buffer_append_text(out, part->nulls_first != backward ? "NULLS FIRST" : "NULLS LAST");
+}
+
+/* concat() gives the text of the output function, as the log does, where a cast to text may not. IS NOT NULL would be
+ * false for a composite value with a NULL in it. */
+static void append_selected(buffer *out, const pg_column *column)
+{
+    bool printed = column->form == PG_FORM_PRINTED;
+    buffer_append_text(out, printed ? "CASE WHEN t." : "t.");
+    pg_append_name(out, column->shown.name);
+    if (printed) {
+        buffer_append_text(out, " IS DISTINCT FROM NULL THEN concat(t.");
+        pg_append_name(out, column->shown.name);
+        buffer_append_text(out, ") END");
+    }
+}
+
+void pg_append_relation(buffer *out, const pg_table *table)
+{
+    buffer_append_text(out, table->partitioned ? "" : "ONLY ");
+    pg_append_table_name(out, table->space, table->local_name);
+}
+
+static void append_piece(buffer *out, const pg_scan *scan, size_t shared, int piece)
+{
+    const pg_table *table = scan->table;
+    buffer_append_text(out, "SELECT ");
+    for (size_t i = 0; i < (scan->keys_only ? table->key_count : table->column_count); i++) {
+        buffer_append_text(out, i ? ", " : "");
+        append_selected(out, scan->keys_only ? key_column(table, i) : &table->columns[i]);
+    }
+    buffer_append_text(out, " FROM ");
+    pg_append_relation(out, table);
+    buffer_append_text(out, " t WHERE true");
+    if (table->key_count)
+        append_conditions(out, scan, shared, piece);
+    for (size_t part = 0; part < table->key_count; part++) {
+        buffer_append_text(out, part ? ", " : " ORDER BY ");
+        append_key_column(out, table, part);
+        append_direction(out, &table->key[part], scan->backward);
+    }
+}
+
+static void append_limit(buffer *out, uint64_t skip, uint64_t max_rows)
+{
+    if (skip)
+        buffer_printf(out, " OFFSET %" PRIu64, MIN(skip, (uint64_t)INT64_MAX / 2));
+    if (max_rows)
+        buffer_printf(out, " LIMIT %" PRIu64, MIN(max_rows, (uint64_t)INT64_MAX / 2));
+}
+
+/* With parallel plans off, the server runs the arms of a UNION ALL one after another, as written. */
+void pg_append_scan(buffer *out, const pg_scan *scan)
+{
+    size_t shared = count_shared(scan);
+    int depth = scan->table->key_count ? (int)(scan->table->key_count - 1 - shared) : 0;
+    int first = scan->range.from.key ? -depth : 0;
+    int last = scan->range.to.key ? depth : 0;
+    if (first == last)
+        append_piece(out, scan, shared, 0);
+    for (int i = 0; first < last && i <= last - first; i++) {
+        buffer_append_text(out, i ? " UNION ALL (" : "(");
+        append_piece(out, scan, shared, scan->backward ? last - i : first + i);
+        append_limit(out, 0, scan->max_rows ? MAX(scan->skip, scan->skip + scan->max_rows) : 0);
+        buffer_append_byte(out, ')');
+    }
+    append_limit(out, scan->skip, scan->max_rows);
+}
+
+/* Among equal keys, `rank` puts a bound before or after the key. */
+static void append_entry(buffer *out, const pg_table *table, int64_t index, int rank, const rowtap_value *key)
+{
+    buffer_printf(out, "(%" PRId64 ",%d", index, rank);
+    for (size_t part = 0; part < table->key_count; part++) {
+        buffer_append_byte(out, ',');
+        append_key_value(out, table, part, key);
+    }
+    buffer_append_byte(out, ')');
+}
+
+void pg_append_locate(buffer *out, const pg_table *table, const rowtap_bound *bounds, size_t bound_count,
+                      const rowtap_value *keys, size_t key_count)
+{
+    buffer_append_text(out, "SELECT column1 FROM (VALUES ");
+    for (size_t i = 0; i < bound_count; i++) {
+        append_entry(out, table, -1, bounds[i].after ? 2 : 0, bounds[i].key);
+        buffer_append_byte(out, ',');
+    }
+    for (size_t i = 0; i < key_count; i++) {
+        buffer_append_text(out, i ? "," : "");
+        append_entry(out, table, (int64_t)i, 1, keys + i * table->key_count);
+    }
+    buffer_append_text(out, ") v ORDER BY ");
+    for (size_t part = 0; part < table->key_count; part++) {
+        buffer_printf(out, "column%zu", part + 3);
+        append_collation(out, &table->key[part]);
+        append_direction(out, &table->key[part], false);
+        buffer_append_text(out, ", ");
+    }
+    buffer_append_text(out, "column2");
+}

@@ -1,0 +1,36 @@
+/* A connection, and the driver's functions that read rows and keys over it. */
+#ifndef ROWTAP_POSTGRES_READ_H
+#define ROWTAP_POSTGRES_READ_H
+
+#include "postgres/catalog/table.h"
+#include "postgres/decode/copy.h"
+#include "postgres/link/link.h"
+
+typedef struct pg_connection {
+    pg_link link;
+    pg_table *table; /* of the latest call that took a schema */
+    /* Today's fingerprint of that table, if it was found to read as the schema says. */
+    uint64_t good_fingerprint;
+    pg_snapshot snapshot;
+    pg_copy copy;
+    bool copying;
+    char *message; /* libpq's, which the current row borrows from */
+} pg_connection;
+
+/* Makes connection->table the definition in `schema`. */
+rowtap_status pg_connection_use(pg_connection *connection, const rowtap_schema *schema, rowtap_error **error);
+
+rowtap_status pg_connect(void *source, void **out, const char **identity, rowtap_error **error);
+void pg_disconnect(void *handle);
+
+rowtap_status pg_find_key(void *handle, const rowtap_schema *schema, const rowtap_range *range, uint64_t skip,
+                          bool backward, const rowtap_value **key, rowtap_error **error);
+rowtap_status pg_locate(void *handle, const rowtap_schema *schema, const rowtap_bound *bounds, size_t bound_count,
+                        const rowtap_value *keys, size_t key_count, size_t *places, rowtap_error **error);
+rowtap_status pg_read_start(void *handle, const rowtap_read_request *request, rowtap_watermark *watermark,
+                            rowtap_error **error);
+rowtap_status pg_read_next(void *handle, const rowtap_value **row, rowtap_error **error);
+rowtap_status pg_read_end(void *handle, rowtap_error **error);
+rowtap_status pg_watermark(void *handle, rowtap_watermark *watermark, rowtap_error **error);
+
+#endif

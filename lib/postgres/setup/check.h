@@ -1,0 +1,30 @@
+/* What stands between a set-up and an exact capture. The preflight check and the start of a capture ask the same
+ * questions, and neither changes anything in asking. */
+#ifndef ROWTAP_POSTGRES_CHECK_H
+#define ROWTAP_POSTGRES_CHECK_H
+
+#include "postgres/setup/publication.h"
+
+/* With a reporter, it gets every finding. Without, warnings are logged, and the first error ends the check. */
+typedef struct pg_findings {
+    pg_link *link;
+    rowtap_reporter *report;
+    void *context;
+} pg_findings;
+
+/* `slot` is NULL for a temporary one. */
+rowtap_status pg_check_server(const pg_findings *findings, const char *slot, rowtap_error **error);
+
+/* The tables were described against that publication. */
+rowtap_status pg_check_tables(const pg_findings *findings, const pg_publication *publication, pg_ids ids,
+                              pg_table *const *tables, rowtap_error **error);
+
+/* Describes the tables, and fails if one is gone. The caller frees each, also on failure. */
+rowtap_status pg_describe_published(pg_link *link, const pg_publication *publication, pg_ids ids, pg_table **tables,
+                                    rowtap_error **error);
+
+/* The whole preflight check. */
+rowtap_status pg_check(const pg_findings *findings, const rowtap_chosen_table *chosen, size_t count,
+                       rowtap_error **error);
+
+#endif
