@@ -165,6 +165,9 @@ class Oracle:
         if op in ("begin", "commit"):
             require(self.in_transaction == (op == "commit"), "begin and commit do not pair up")
             self.in_transaction = op == "begin"
+        elif op == "history-lost":  # the capture starts over, in a log that may number its changes anew
+            self.in_transaction = False
+            self.positions.clear()
         elif op in ("read", "caught-up"):
             require(not self.in_transaction, "it stands inside a transaction")
         elif op in ROW_OPS:
