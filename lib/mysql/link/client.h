@@ -30,6 +30,7 @@ struct sql_link {
      * they have resolved it, and from then on mysql.tls_name, if there is one. */
     char host[HOST_NAME_SIZE];
 
+    catalog *catalog;
     MYSQL_RES *result;
     rowtap_bytes *cells;
     size_t cell_capacity;

@@ -9,6 +9,20 @@ enum {
     DRAIN_BYTES = 1 << 20, /* about what a new connection costs */
 };
 
+static rowtap_status query_for_catalog(void *connection, const char *statement, catalog_visitor *visit, void *context,
+                                       rowtap_error **error)
+{
+    sql_link *link = connection;
+    TRY(sql_query(link, statement, NULL, error));
+    size_t cell_count = link->result ? mysql_num_fields(link->result) : 0;
+    const rowtap_bytes *row = NULL;
+    rowtap_status status = ROWTAP_OK;
+    while ((status = sql_next(link, cell_count, &row, error)) == ROWTAP_OK)
+        if (visit)
+            TRY(visit(context, row, cell_count, error));
+    return status == ROWTAP_END ? ROWTAP_OK : status;
+}
+
 rowtap_status sql_link_open_with(sql_source *source, unsigned silence_seconds, sql_link **out, rowtap_error **error)
 {
     *out = NULL;
@@ -18,7 +32,9 @@ rowtap_status sql_link_open_with(sql_source *source, unsigned silence_seconds, s
     link->source = source;
     link->silence_seconds = silence_seconds;
     link->socket = -1;
-    rowtap_status status = client_login(link, error);
+    rowtap_status status = catalog_new(query_for_catalog, link, &link->catalog, error);
+    if (status == ROWTAP_OK)
+        status = client_login(link, error);
     if (status != ROWTAP_OK) {
         sql_link_close(link);
         return status;
@@ -38,6 +54,7 @@ void sql_link_close(sql_link *link)
         return;
     sql_link_abandon(link);
     client_logout(link);
+    catalog_free(link->catalog);
     buffer_free(&link->statement);
     memory_free(link->cells);
     memory_free(link);
@@ -46,6 +63,11 @@ void sql_link_close(sql_link *link)
 sql_source *sql_link_source(const sql_link *link)
 {
     return link->source;
+}
+
+catalog *sql_link_catalog(const sql_link *link)
+{
+    return link->catalog;
 }
 
 unsigned sql_link_error_number(const sql_link *link)

@@ -13,12 +13,16 @@
 
 #include "base/buffer.h"
 #include "mysql/link/source.h"
+#include "mysql/schema/catalog.h"
 
 typedef struct sql_link sql_link;
 
 rowtap_status sql_link_open(sql_source *source, sql_link **out, rowtap_error **error);
 void sql_link_close(sql_link *link);
 sql_source *sql_link_source(const sql_link *link);
+
+/* Asks its questions on this link, and lives as long. */
+catalog *sql_link_catalog(const sql_link *link);
 
 /* The number that the server or the client library gave to the last failure. */
 unsigned sql_link_error_number(const sql_link *link);
