@@ -1,8 +1,11 @@
-/* The driver table. Its `source` is a sql_source, and its `connection` a sql_link. */
+/* The driver table. Its `source` is a sql_source, and its `connection` a chunk_reader that owns its link. */
 #include <rowtap/mysql.h>
 
 #include "base/error.h"
-#include "mysql/link/link.h"
+#include "mysql/check/check.h"
+#include "mysql/log/log.h"
+#include "mysql/read/read.h"
+#include "mysql/read/tables.h"
 
 #define OPTION(name) .size = sizeof(rowtap_option), .key = (name)
 
@@ -40,21 +43,93 @@ static void close_source(void *source)
     sql_source_close(source);
 }
 
+static sql_link *link_of(void *connection)
+{
+    const chunk_reader *reader = connection;
+    return reader->link;
+}
+
 /* Nothing names a replication topology, and an offset must outlive a failover. So the identity is only the kind of
  * server, and it is for log_open to check that this one holds the offset's history. */
-static rowtap_status open_link(void *source, void **out, const char **identity, rowtap_error **error)
+static rowtap_status open_connection(void *source, void **out, const char **identity, rowtap_error **error)
 {
     *out = NULL;
-    sql_link *link = NULL;
-    TRY(sql_link_open(source, &link, error));
-    *out = link;
-    *identity = sql_link_source(link)->server.mariadb ? "mariadb" : "mysql";
+    chunk_reader *reader = memory_new(1, sizeof *reader);
+    if (!reader)
+        return FAIL_NO_MEMORY(error);
+    rowtap_status status = sql_link_open(source, &reader->link, error);
+    if (status != ROWTAP_OK) {
+        memory_free(reader);
+        return status;
+    }
+    *out = reader;
+    *identity = sql_link_source(reader->link)->server.mariadb ? "mariadb" : "mysql";
     return ROWTAP_OK;
 }
 
-static void close_link(void *link)
+static void close_connection(void *connection)
 {
-    sql_link_close(link);
+    chunk_reader_free(connection);
+    sql_link_close(link_of(connection));
+    memory_free(connection);
+}
+
+static rowtap_status list_tables(void *connection, rowtap_table_visitor *visit, void *context, rowtap_error **error)
+{
+    return tables_list(link_of(connection), visit, context, error);
+}
+
+static rowtap_status describe(void *connection, const char *space, const char *local_name, rowtap_schema **schema,
+                              rowtap_error **error)
+{
+    return preflight_describe(link_of(connection), space, local_name, schema, error);
+}
+
+static rowtap_status check(void *connection, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
+                           void *context, rowtap_error **error)
+{
+    return preflight_report(link_of(connection), tables, count, report, context, error);
+}
+
+static rowtap_status estimate(void *connection, const rowtap_schema *schema, uint64_t *rows, uint64_t *bytes,
+                              rowtap_error **error)
+{
+    return tables_estimate(link_of(connection), schema, rows, bytes, error);
+}
+
+static rowtap_status find_key(void *connection, const rowtap_schema *schema, const rowtap_range *range, uint64_t skip,
+                              bool backward, const rowtap_value **key, rowtap_error **error)
+{
+    return chunk_reader_find_key(connection, schema, range, skip, backward, key, error);
+}
+
+static rowtap_status locate(void *connection, const rowtap_schema *schema, const rowtap_bound *bounds,
+                            size_t bound_count, const rowtap_value *keys, size_t key_count, size_t *places,
+                            rowtap_error **error)
+{
+    return locate_keys(link_of(connection), schema, bounds, bound_count, keys, key_count, places, error);
+}
+
+static rowtap_status read_start(void *connection, const rowtap_read_request *request, rowtap_watermark *watermark,
+                                rowtap_error **error)
+{
+    return chunk_reader_start(connection, request, watermark, error);
+}
+
+static rowtap_status read_next(void *connection, const rowtap_value **row, rowtap_error **error)
+{
+    return chunk_reader_next(connection, row, error);
+}
+
+static rowtap_status read_end(void *connection, rowtap_error **error)
+{
+    return chunk_reader_end(connection, error);
+}
+
+static rowtap_status open_log(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
+                              size_t count, void **log, rowtap_error **error)
+{
+    return log_open(link_of(connection), resume, tables, count, log, error);
 }
 
 const rowtap_driver *rowtap_mysql_driver(void)
@@ -66,8 +141,22 @@ const rowtap_driver *rowtap_mysql_driver(void)
         .open = open_source,
         .interrupt = interrupt_source,
         .close = close_source,
-        .connect = open_link,
-        .disconnect = close_link,
+        .connect = open_connection,
+        .disconnect = close_connection,
+        .list_tables = list_tables,
+        .describe = describe,
+        .check = check,
+        .estimate = estimate,
+        .find_key = find_key,
+        .locate = locate,
+        .read_start = read_start,
+        .read_next = read_next,
+        .read_end = read_end,
+        .log_open = open_log,
+        .log_next = log_next,
+        .log_position = log_position,
+        .log_mark = log_mark,
+        .log_close = log_close,
     };
     return &driver;
 }

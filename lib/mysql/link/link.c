@@ -117,6 +117,7 @@ static rowtap_status send_statement(sql_link *link, const char *statement, const
                                     rowtap_error **error)
 {
     drop_result(link);
+    link->error_number = 0;
     if (!link->client)
         TRY(client_login(link, error));
     if (statement && arguments)

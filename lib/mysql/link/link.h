@@ -24,7 +24,7 @@ sql_source *sql_link_source(const sql_link *link);
 /* Asks its questions on this link, and lives as long. */
 catalog *sql_link_catalog(const sql_link *link);
 
-/* The number that the server or the client library gave to the last failure. */
+/* The number that the server or the client library gave to the failure of the last statement; else 0. */
 unsigned sql_link_error_number(const sql_link *link);
 
 /* Sends a statement, after discarding what is left of the previous one's rows, which are then taken with sql_next. With

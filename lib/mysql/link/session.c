@@ -14,12 +14,13 @@ enum {
 };
 
 /* The long timeouts let a link stay idle, or stay unread while the host stalls. ALLOW_INVALID_DATES lets a stored date
- * such as 2021-02-31 be a chunk's bound. */
+ * such as 2021-02-31 be a chunk's bound. A scan that has to sort must sort by the whole key. */
 static const char common_settings[] =
     "SET NAMES utf8mb4, character_set_results = binary, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',"
     " autocommit = 1, completion_type = 'NO_CHAIN', sql_quote_show_create = 1, sql_auto_is_null = 0,"
     " sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_buffer_result = 0,"
-    " group_concat_max_len = 16777216, wait_timeout = " YEAR_SECONDS ", net_write_timeout = " YEAR_SECONDS;
+    " group_concat_max_len = 16777216, max_sort_length = 65536, sort_buffer_size = 8388608,"
+    " wait_timeout = " YEAR_SECONDS ", net_write_timeout = " YEAR_SECONDS;
 
 static const char mysql_facts[] = "SELECT @@server_uuid, @@global.gtid_mode = 'ON'";
 static const char mariadb_facts[] =
@@ -74,7 +75,7 @@ static rowtap_status match_server(sql_source *source, const sql_server *server, 
 
 static rowtap_status pin_own_settings(sql_link *link, const sql_server *server, rowtap_error **error)
 {
-    const char *own = server->mariadb ? "max_statement_time = 0, idle_transaction_timeout = 0,"
+    const char *own = server->mariadb ? "max_statement_time = 0, query_cache_type = OFF, idle_transaction_timeout = 0,"
                                         " idle_readonly_transaction_timeout = 0"
                                       : "max_execution_time = 0, information_schema_stats_expiry = 0";
     bool generated_keys = !server->mariadb && server->version >= FIRST_WITH_GENERATED_KEYS;

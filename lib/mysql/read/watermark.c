@@ -30,13 +30,17 @@ static bool reaches(rowtap_point point, rowtap_point goal)
     return rowtap_point_compare(point, goal) >= 0;
 }
 
-rowtap_status watermark_log_end(sql_link *link, log_end *out, rowtap_error **error)
+const char *watermark_status_statement(const sql_link *link)
 {
     const sql_server *server = &sql_link_source(link)->server;
     bool renamed = !server->mariadb && server->version >= FIRST_WITH_LOG_STATUS;
+    return renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+}
+
+rowtap_status watermark_log_end(sql_link *link, log_end *out, rowtap_error **error)
+{
     const rowtap_bytes *row = NULL;
-    rowtap_status status =
-        sql_query_row(link, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", NULL, 2, &row, error);
+    rowtap_status status = sql_query_row(link, watermark_status_statement(link), NULL, 2, &row, error);
     if (status == ROWTAP_END || (status == ROWTAP_OK && !row[0].data))
         return FAIL(error, ROWTAP_BAD_SETUP, "the server keeps no binary log\nRestart it with log_bin set.");
     TRY(status);

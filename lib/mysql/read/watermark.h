@@ -11,6 +11,9 @@ typedef struct log_end {
     rowtap_point point; /* the number that ends the file's name, and the offset; the epoch is 0 */
 } log_end;
 
+/* The statement that shows the end of the log and its filters, as this server spells it. */
+const char *watermark_status_statement(const sql_link *link);
+
 /* Where the next transaction will be written. Every transaction that a SELECT has seen lies before it. */
 rowtap_status watermark_log_end(sql_link *link, log_end *out, rowtap_error **error);
 

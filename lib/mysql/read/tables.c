@@ -1,0 +1,59 @@
+/* Questions to information_schema.tables. */
+#include "mysql/read/tables.h"
+
+#include "base/error.h"
+
+/* MariaDB's catalogue compares names without regard to case, unless it looks them up as files, as it does for these. */
+#define ONE_TABLE " FROM information_schema.tables WHERE table_schema = ? AND table_name = ?"
+
+/* Wildcards pass over views, sequences and the server's own tables; whoever names one is told why it will not do. */
+rowtap_status tables_list(sql_link *link, rowtap_table_visitor *visit, void *context, rowtap_error **error)
+{
+    const rowtap_bytes *row = NULL;
+    rowtap_status status = sql_query_patiently(
+        link,
+        "SELECT table_schema, table_name,"
+        " table_type NOT IN ('BASE TABLE', 'SYSTEM VERSIONED') OR CAST(table_schema AS BINARY) IN ('mysql', 'sys')"
+        " FROM information_schema.tables WHERE table_schema NOT IN ('information_schema', 'performance_schema')"
+        " ORDER BY CAST(table_schema AS BINARY), CAST(table_name AS BINARY)",
+        error);
+    while (status == ROWTAP_OK && (status = sql_next(link, 3, &row, error)) == ROWTAP_OK)
+        if (row[0].data && row[1].data)
+            TRY(visit(context, row[0].data, row[1].data, sql_number(row[2]) != 0, error));
+    if (status == ROWTAP_TIMEOUT)
+        return FAIL(error, ROWTAP_DISCONNECTED, "a lock keeps the server from listing its tables\nTry again.");
+    return status == ROWTAP_END ? ROWTAP_OK : status;
+}
+
+static rowtap_status query_table(sql_link *link, const char *statement, const char *space, const char *name,
+                                 size_t cell_count, const rowtap_bytes **row, rowtap_error **error)
+{
+    rowtap_status status = sql_query_row(link, statement, SQL_ARGUMENTS(space, name), cell_count, row, error);
+    if (status == ROWTAP_END)
+        return FAIL(error, ROWTAP_TABLE_CHANGED, "the table %s.%s no longer exists", space, name);
+    return status;
+}
+
+rowtap_status tables_estimate(sql_link *link, const rowtap_schema *schema, uint64_t *rows, uint64_t *bytes,
+                              rowtap_error **error)
+{
+    const rowtap_table *table = rowtap_schema_table(schema);
+    const rowtap_bytes *row = NULL;
+    TRY(query_table(link, "SELECT table_rows, data_length" ONE_TABLE, table->space, table->local_name, 2, &row, error));
+    *rows = sql_number(row[0]);
+    *bytes = sql_number(row[1]);
+    return ROWTAP_OK;
+}
+
+rowtap_status tables_stored_in_order(sql_link *link, const scan_order *order, bool *stored_in_order,
+                                     rowtap_error **error)
+{
+    const table_model *model = order->model;
+    *stored_in_order = false;
+    if (!order_follows_index(order) || !order->index->primary || !text_equal(model->engine, "innodb"))
+        return ROWTAP_OK;
+    const rowtap_bytes *row = NULL;
+    TRY(query_table(link, "SELECT create_options" ONE_TABLE, model->space, model->name, 1, &row, error));
+    *stored_in_order = !row[0].data || !strstr(row[0].data, "partitioned");
+    return ROWTAP_OK;
+}
