@@ -12,3 +12,7 @@ endforeach()
 
 add_executable(test-host main.c gates.c)
 target_link_libraries(test-host PRIVATE test-drivers Threads::Threads)
+
+add_executable(test-probe probe.c)
+target_link_libraries(test-probe PRIVATE test-drivers)
+add_dependencies(test-host test-probe)

@@ -3,6 +3,7 @@
  * constants, so it works whatever has become of the table. */
 #include "mysql/read/read.h"
 
+#include "base/cursor.h"
 #include "base/error.h"
 
 enum {
