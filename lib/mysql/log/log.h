@@ -1,8 +1,7 @@
 /* The log half of the driver table; rowtap/driver.h gives each function's contract. The server keeps its log by its own
  * rules, so there is no log_confirm.
  *
- * log_open takes its first position, and the definitions of new tables, only from a place that every later read sees.
- */
+ * Every read that starts after log_open sees the log before its first position, and what it hides of new tables. */
 #ifndef ROWTAP_MYSQL_LOG_LOG_H
 #define ROWTAP_MYSQL_LOG_LOG_H
 

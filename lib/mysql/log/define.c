@@ -1,0 +1,283 @@
+/* A definition is loaded between two looks at the end of the log. DDL that it shows is logged before the second; and
+ * DDL before the first is waited for. So the log between the two holds every statement that is in doubt. */
+#include "mysql/log/define.h"
+
+#include "mysql/binlog/query.h"
+#include "mysql/log/history.h"
+#include "mysql/log/stream.h"
+#include "mysql/read/watermark.h"
+
+enum {
+    AWAIT_MS = 5000,
+    MAX_ROUNDS = 100,
+};
+
+/* What a scan for DDL does with what it finds. `on_map` may be NULL. */
+typedef struct ddl_scan {
+    sql_link *link;
+    rowtap_status (*on_statement)(struct ddl_scan *scan, ddl_statement *statement, rowtap_error **error);
+    void (*on_map)(struct ddl_scan *scan, const table_map *map);
+    void *context;
+    rowtap_point place; /* of the group in hand */
+    buffer text;
+} ddl_scan;
+
+static rowtap_status scan_item(void *context, const binlog_framer *framer, const binlog_item *item,
+                               rowtap_error **error)
+{
+    ddl_scan *scan = context;
+    scan->place = framer->group.place;
+    if (item->kind == ITEM_TABLE_MAP && scan->on_map) {
+        table_map map;
+        TRY(table_map_parse(&item->event, &map, error));
+        scan->on_map(scan, &map);
+    }
+    if (item->kind != ITEM_STATEMENT)
+        return ROWTAP_OK;
+    ddl_event event;
+    ddl_statement *statement;
+    TRY(query_parse(&item->event, &scan->text, &event, error));
+    TRY(ddl_parse(sql_link_catalog(scan->link), &event, &statement, error));
+    rowtap_status status = scan->on_statement(scan, statement, error);
+    ddl_free(statement);
+    return status;
+}
+
+static rowtap_status scan_to_end(ddl_scan *scan, const char *stem, rowtap_point from, rowtap_error **error)
+{
+    log_end end;
+    TRY(watermark_log_end(scan->link, &end, error));
+    rowtap_status status = stream_scan(sql_link_source(scan->link), stem, from, end.point, scan_item, scan, error);
+    buffer_free(&scan->text);
+    return status;
+}
+
+static const char *compare_of(const sql_link *link)
+{
+    return rowtap_config_get(sql_link_source(link)->config, "chunk.compare");
+}
+
+static rowtap_status load_schema(sql_link *link, rowtap_chosen_table *table, rowtap_error **error)
+{
+    table_model *model;
+    rowtap_status status = catalog_load_table(sql_link_catalog(link), table->space, table->local_name, &model, error);
+    if (status == ROWTAP_TIMEOUT)
+        rowtap_config_log(sql_link_source(link)->config, ROWTAP_SEVERITY_INFO, "waiting for a lock on %s.%s",
+                          table->space, table->local_name);
+    TRY(status);
+    status = model_to_schema(model, compare_of(link), &table->schema, error);
+    model_free(model);
+    return status;
+}
+
+rowtap_status define_as_today(sql_link *link, rowtap_chosen_table *tables, size_t count, rowtap_error **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        while (!tables[i].schema) {
+            rowtap_status status = load_schema(link, &tables[i], error);
+            if (status != ROWTAP_OK && status != ROWTAP_TIMEOUT)
+                return status;
+        }
+    }
+    return ROWTAP_OK;
+}
+
+/* One attempt to define the tables that have no schema yet. */
+typedef struct definition_round {
+    sql_link *link;
+    bookmark *mark;
+    rowtap_chosen_table *tables;
+    size_t *pending; /* indexes into the tables */
+    size_t pending_count;
+    veil hidden;
+} definition_round;
+
+static rowtap_status drop_redefined(ddl_scan *scan, ddl_statement *statement, rowtap_error **error)
+{
+    (void)error;
+    const definition_round *round = scan->context;
+    for (size_t i = 0; i < round->pending_count; i++) {
+        rowtap_chosen_table *table = &round->tables[round->pending[i]];
+        if (ddl_redefines(statement, table->space, table->local_name)) {
+            rowtap_schema_free(table->schema);
+            table->schema = NULL;
+        }
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status await_visible(sql_link *link, rowtap_point place, rowtap_error **error)
+{
+    rowtap_status status;
+    while ((status = watermark_await(link, place, NULL, AWAIT_MS, error)) == ROWTAP_TIMEOUT)
+        rowtap_config_log(sql_link_source(link)->config, ROWTAP_SEVERITY_INFO,
+                          "waiting for a transaction that is in the binary log to finish its commit");
+    return status;
+}
+
+/* Veils the tables that kept their schema, and leaves the others pending. */
+static rowtap_status close_round(definition_round *round, rowtap_point place, rowtap_error **error)
+{
+    bool ignores_case = sql_link_source(round->link)->server.lower_case_table_names != 0;
+    size_t left = 0;
+    for (size_t i = 0; i < round->pending_count; i++) {
+        const rowtap_chosen_table *table = &round->tables[round->pending[i]];
+        uint64_t digest = name_digest(bytes_of_text(table->space), bytes_of_text(table->local_name), ignores_case);
+        if (!table->schema)
+            round->pending[left++] = round->pending[i];
+        else if (point_before(round->mark->place, place) && !digest_list_add(&round->hidden.tables, digest))
+            return FAIL_NO_MEMORY(error);
+    }
+    round->pending_count = left;
+    round->hidden.until = (rowtap_point){round->mark->epoch, place.file, place.offset};
+    if (round->hidden.tables.count && !bookmark_add_veil(round->mark, &round->hidden))
+        return FAIL_NO_MEMORY(error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status run_round(definition_round *round, bool at_mark, rowtap_error **error)
+{
+    log_end start = {.point = round->mark->place};
+    if (!at_mark)
+        TRY(watermark_log_end(round->link, &start, error));
+    TRY(await_visible(round->link, start.point, error));
+    TRY(history_logged_gtids(round->link, &round->hidden.gtids, error));
+    for (size_t i = 0; i < round->pending_count; i++)
+        TRY(define_as_today(round->link, &round->tables[round->pending[i]], 1, error));
+    ddl_scan scan = {.link = round->link, .on_statement = drop_redefined, .context = round};
+    TRY(scan_to_end(&scan, round->mark->stem, start.point, error));
+    return close_round(round, start.point, error);
+}
+
+rowtap_status define_new_tables(sql_link *link, bookmark *mark, bool at_end, rowtap_chosen_table *tables, size_t count,
+                                rowtap_error **error)
+{
+    definition_round round = {link, mark, tables, .pending = memory_new(count, sizeof *round.pending)};
+    if (!round.pending)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        if (!tables[i].schema)
+            round.pending[round.pending_count++] = i;
+
+    rowtap_status status = ROWTAP_OK;
+    for (unsigned i = 0; i < MAX_ROUNDS && round.pending_count && status == ROWTAP_OK; i++)
+        status = run_round(&round, at_end && i == 0, error);
+    if (status == ROWTAP_OK && round.pending_count)
+        status =
+            FAIL(error, ROWTAP_TABLE_CHANGED, "%s.%s was altered each time that its definition was read\nRun again.",
+                 tables[round.pending[0]].space, tables[round.pending[0]].local_name);
+    memory_free(round.pending);
+    veil_free(&round.hidden);
+    return status;
+}
+
+typedef enum past_state {
+    PAST_UNSEEN,
+    PAST_HAS_ROWS,
+    PAST_FOLLOWED, /* from here on the log itself defines the table */
+} past_state;
+
+typedef struct past_check {
+    const table_list *tables;
+    const char *stem;
+    past_state *states;
+} past_check;
+
+static void note_rows(ddl_scan *scan, const table_map *map)
+{
+    past_check *check = scan->context;
+    uint64_t digest;
+    size_t index = table_list_find(check->tables, map, &digest);
+    if (index != NO_TABLE && check->states[index] == PAST_UNSEEN)
+        check->states[index] = PAST_HAS_ROWS;
+}
+
+/* Whether nothing of the table's earlier definition outlives the statement. */
+static rowtap_status starts_over(const ddl_scan *scan, ddl_statement *statement, const rowtap_schema *schema, bool *out,
+                                 rowtap_error **error)
+{
+    ddl_effect effect = {0};
+    rowtap_status status = ddl_apply(statement, schema, compare_of(scan->link), &effect, error);
+    rowtap_schema_free(effect.schema);
+    *out = status == ROWTAP_OK && effect.truncated;
+    if (status != ROWTAP_COPY_AGAIN)
+        return status;
+    error_clear(error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_statement(ddl_scan *scan, ddl_statement *statement, rowtap_error **error)
+{
+    past_check *check = scan->context;
+    for (size_t i = 0; i < check->tables->count; i++) {
+        const rowtap_schema *schema = check->tables->items[i].schema;
+        const rowtap_table *table = rowtap_schema_table(schema);
+        if (check->states[i] == PAST_FOLLOWED || !ddl_redefines(statement, table->space, table->local_name))
+            continue;
+        bool followed = false;
+        if (check->states[i] == PAST_UNSEEN)
+            TRY(starts_over(scan, statement, schema, &followed, error));
+        char text[PLACE_TEXT_SIZE];
+        if (!followed)
+            return FAIL_TABLE(
+                error, ROWTAP_BAD_USAGE, table->name,
+                "%s was altered at %s, so its definition at the start is not known\n"
+                "Start after its last change of definition, or before it was created, or with a snapshot.",
+                table->name, place_print(check->stem, scan->place, text));
+        check->states[i] = PAST_FOLLOWED;
+    }
+    return ROWTAP_OK;
+}
+
+rowtap_status define_check_past(sql_link *link, const bookmark *mark, const table_list *tables, rowtap_error **error)
+{
+    past_check check = {tables, mark->stem, memory_new(tables->count, sizeof *check.states)};
+    if (!check.states)
+        return FAIL_NO_MEMORY(error);
+    ddl_scan scan = {.link = link, .on_statement = check_statement, .on_map = note_rows, .context = &check};
+    rowtap_status status = scan_to_end(&scan, mark->stem, mark->place, error);
+    memory_free(check.states);
+    return status;
+}
+
+typedef struct swap_check {
+    const rowtap_table *table;
+    rowtap_point place;
+} swap_check;
+
+static rowtap_status refuse_swap(const rowtap_table *table, rowtap_error **error)
+{
+    return FAIL_TABLE(error, ROWTAP_COPY_AGAIN, table->name,
+                      "%s was replaced by a table that has since changed again, so its definition in between is not "
+                      "known\nCopy it again, with copy_again=%s for one run.",
+                      table->name, table->name);
+}
+
+static rowtap_status check_later(ddl_scan *scan, ddl_statement *statement, rowtap_error **error)
+{
+    const swap_check *check = scan->context;
+    bool later = point_before(check->place, scan->place);
+    if (later && ddl_redefines(statement, check->table->space, check->table->local_name))
+        return refuse_swap(check->table, error);
+    return ROWTAP_OK;
+}
+
+/* The statement holds the table's lock until it has committed, so loading the definition waits for that. */
+rowtap_status define_swapped_table(sql_link *link, const char *stem, rowtap_point place, const rowtap_table *table,
+                                   table_model **out, rowtap_error **error)
+{
+    rowtap_status status = catalog_load_table(sql_link_catalog(link), table->space, table->local_name, out, error);
+    if (status == ROWTAP_TABLE_CHANGED) {
+        error_clear(error);
+        return refuse_swap(table, error);
+    }
+    TRY(status);
+    swap_check check = {table, place};
+    ddl_scan scan = {.link = link, .on_statement = check_later, .context = &check};
+    status = scan_to_end(&scan, stem, place, error);
+    if (status != ROWTAP_OK) {
+        model_free(*out);
+        *out = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,26 @@
+/* Pairing the catalogue with the log. The catalogue knows only today, so a definition from it holds at a place in the
+ * log only if no statement after that place redefines the table. */
+#ifndef ROWTAP_MYSQL_LOG_DEFINE_H
+#define ROWTAP_MYSQL_LOG_DEFINE_H
+
+#include "mysql/link/link.h"
+#include "mysql/log/bookmark.h"
+#include "mysql/log/tables.h"
+
+/* Gives a schema to each table that has none, as of a place that every later read sees. Where that lies after the
+ * bookmark, it adds a veil. `at_end` says that the bookmark was just made at the end of the log, and may be that
+ * place. */
+rowtap_status define_new_tables(sql_link *link, bookmark *mark, bool at_end, rowtap_chosen_table *tables, size_t count,
+                                rowtap_error **error);
+
+/* For a start in the past, in two steps: gives each table today's schema; and fails with ROWTAP_BAD_USAGE if one had
+ * another at the bookmark, unless the log goes on to create it anew before it shows any row. */
+rowtap_status define_as_today(sql_link *link, rowtap_chosen_table *tables, size_t count, rowtap_error **error);
+rowtap_status define_check_past(sql_link *link, const bookmark *mark, const table_list *tables, rowtap_error **error);
+
+/* Today's definition of a table that the group at `place` swapped in, which the caller frees. Fails with
+ * ROWTAP_COPY_AGAIN if a later group redefines it. */
+rowtap_status define_swapped_table(sql_link *link, const char *stem, rowtap_point place, const rowtap_table *table,
+                                   table_model **out, rowtap_error **error);
+
+#endif

@@ -1,0 +1,191 @@
+/* Rows, and the faults that a group may hold. A fault counts only if it concerns a table that no veil hides, so copying
+ * a table again takes a capture past it. */
+#include "mysql/log/delivery.h"
+
+void delivery_free(delivery *out)
+{
+    statement_forget(out);
+    memory_free(out->effects);
+    buffer_free(&out->expanded);
+}
+
+void delivery_rewind(delivery *out)
+{
+    out->run = out->row_count = 0;
+}
+
+void delivery_start(delivery *out, const binlog_group *group, rowtap_point point, uint64_t covered)
+{
+    out->group = *group;
+    out->point = point;
+    out->covered = covered;
+    out->begun = false;
+    delivery_rewind(out);
+}
+
+void delivery_offer(delivery *out, rowtap_bytes held)
+{
+    out->held = cursor_over(held);
+}
+
+const char *delivery_label(delivery *out)
+{
+    if (out->group.has_id)
+        gtid_print(&out->group.id, out->label);
+    else
+        place_print(out->mark->stem, out->group.place, out->label);
+    return out->label;
+}
+
+void delivery_begin(delivery *out, rowtap_record *record)
+{
+    out->begun = true;
+    record->kind = ROWTAP_RECORD_BEGIN;
+    record->label = delivery_label(out);
+    record->point = out->point;
+    record->commit_time_us = out->group.commit_time_us;
+}
+
+/* A bitmap may also leave out columns that only the server sees, so it is the values that decide. */
+static rowtap_status require_whole(const log_table *table, const rowtap_value *values, rowtap_error **error)
+{
+    for (size_t i = 0; values && i < table->model->column_count; i++)
+        if (values[i].state == ROWTAP_VALUE_NOT_SENT)
+            return FAIL(error, ROWTAP_COPY_AGAIN,
+                        "a change to %s was logged with a partial row image\n"
+                        "Keep binlog_row_image=FULL in every session, then copy the table again, with copy_again=%s "
+                        "for one run.",
+                        log_table_name(table), log_table_name(table));
+    return ROWTAP_OK;
+}
+
+/* Sets *values to NULL for a past version in a system-versioned table. */
+static rowtap_status read_image(delivery *out, rowtap_bytes present, image_side side, const rowtap_value **values,
+                                rowtap_error **error)
+{
+    const log_table *table = &out->tables->items[out->table];
+    image_row row;
+    TRY(image_read(table->reader, &out->images, present, side, &row, error));
+    *values = row.is_history ? NULL : row.values;
+    return out->may_be_partial ? require_whole(table, row.values, error) : ROWTAP_OK;
+}
+
+static rowtap_status next_row(delivery *out, rowtap_record *record, rowtap_error **error)
+{
+    const rows_event *rows = &out->rows;
+    const rowtap_value *before = NULL;
+    const rowtap_value *after = NULL;
+    if (rows->kind != ROWTAP_RECORD_INSERT)
+        TRY(read_image(out, rows->before_present, IMAGE_BEFORE, &before, error));
+    if (rows->kind != ROWTAP_RECORD_DELETE)
+        TRY(read_image(out, rows->after_present, rows->after_side, &after, error));
+    if (++out->row_count >= RUN_SPAN)
+        return FAIL(error, ROWTAP_COPY_AGAIN, "a statement changed too many rows to number\nCopy the table again.");
+
+    uint64_t ordinal = out->run * RUN_SPAN + out->row_count;
+    if (ordinal <= out->covered || (!before && !after))
+        return ROWTAP_END;
+    if (before && after)
+        record->kind = ROWTAP_RECORD_UPDATE;
+    else
+        record->kind = after ? ROWTAP_RECORD_INSERT : ROWTAP_RECORD_DELETE;
+    record->ordinal = out->covered = ordinal;
+    record->table = out->table;
+    record->before = before;
+    record->after = after;
+    return ROWTAP_OK;
+}
+
+static rowtap_status open_rows(delivery *out, const binlog_event *event, rowtap_error **error)
+{
+    const log_table *table = &out->tables->items[out->table];
+    rows_event *rows = &out->rows;
+    TRY(rows_event_parse(event, rows, error));
+    if (!table->reader || rows->column_count != table->logged_columns)
+        return FAIL_MALFORMED(error, "a rows event");
+    if (rows->is_compressed)
+        TRY(compress_expand(&rows->images, &out->expanded, error));
+    out->may_be_partial = !rows_event_is_full(rows);
+    out->images = cursor_over(rows->images);
+    return ROWTAP_OK;
+}
+
+static rowtap_status open_map(delivery *out, const binlog_event *event, rowtap_error **error)
+{
+    table_map map;
+    TRY(table_map_parse(event, &map, error));
+    return log_table_map(&out->tables->items[out->table], sql_link_catalog(out->link), &map, error);
+}
+
+static rowtap_status refuse(const held_event *held, rowtap_error **error)
+{
+    if (held->kind == ITEM_INCIDENT)
+        return FAIL(error, ROWTAP_HISTORY_LOST,
+                    "the server logged an incident: it made changes that are missing from its binary log\n"
+                    "Its error log says why. Copy every table again, with copy_again=*.* for one run.");
+    if (held->kind == ITEM_ROLLBACK_TO)
+        return FAIL(error, ROWTAP_BAD_DATA,
+                    "a transaction was rolled back to a savepoint that cannot be found in the binary log\n"
+                    "Copy every table again, with copy_again=*.* for one run.");
+    return FAIL(error, ROWTAP_BAD_DATA,
+                "the binary log holds an event of the unknown type %u, which may change captured rows\n"
+                "Upgrade rowtap; or turn off the server feature that writes it, and copy every table again, with "
+                "copy_again=*.* for one run.",
+                (unsigned)held->type);
+}
+
+bool delivery_is_hidden(const delivery *out, size_t table)
+{
+    if (!out->mark->veil_count)
+        return false;
+    size_t end = table == NO_TABLE ? out->tables->count : table + 1;
+    for (size_t i = table == NO_TABLE ? 0 : table; i < end; i++)
+        if (!bookmark_hides(out->mark, &out->group, out->tables->items[i].digest))
+            return false;
+    return true;
+}
+
+static rowtap_status open_event(delivery *out, const held_event *held, const binlog_event *event, rowtap_error **error)
+{
+    out->table = held->table;
+    if (delivery_is_hidden(out, held->table))
+        return ROWTAP_OK;
+    if (held->kind == ITEM_TABLE_MAP)
+        return open_map(out, event, error);
+    if (held->kind != ITEM_ROWS && held->kind != ITEM_STATEMENT)
+        return refuse(held, error);
+
+    if (held->kind == ITEM_STATEMENT)
+        return statement_apply(out, event, held->run, error);
+    if (held->run != out->run) {
+        out->run = held->run;
+        out->row_count = 0;
+    }
+    return held->run < out->covered / RUN_SPAN ? ROWTAP_OK : open_rows(out, event, error);
+}
+
+static rowtap_status step(delivery *out, rowtap_record *record, rowtap_error **error)
+{
+    if (out->images.left || out->effect_count) {
+        if (out->begun)
+            return out->images.left ? next_row(out, record, error) : statement_next(out, record, error);
+        delivery_begin(out, record);
+        return ROWTAP_OK;
+    }
+
+    /* An event that has to wait for a lock is tried again. */
+    cursor rest = out->held;
+    binlog_event event;
+    held_event held = held_read(&rest, &event);
+    TRY(open_event(out, &held, &event, error));
+    out->held = rest;
+    return ROWTAP_END;
+}
+
+rowtap_status delivery_next(delivery *out, rowtap_record *record, rowtap_error **error)
+{
+    rowtap_status status = step(out, record, error);
+    if (status_failed(status) && out->table != NO_TABLE && status != ROWTAP_NO_MEMORY && status != ROWTAP_DISCONNECTED)
+        rowtap_error_locate(error, log_table_name(&out->tables->items[out->table]), NULL);
+    return status;
+}

@@ -1,0 +1,81 @@
+/* Turns the held events of a committed group into records. The begin record comes just before the first other one, so
+ * a group that concerns no captured table gives none. */
+#ifndef ROWTAP_MYSQL_LOG_DELIVERY_H
+#define ROWTAP_MYSQL_LOG_DELIVERY_H
+
+#include "mysql/link/link.h"
+#include "mysql/log/bookmark.h"
+#include "mysql/log/transaction.h"
+
+/* What a statement does to one table. */
+typedef struct table_effect {
+    size_t table;
+    uint64_t ordinal;
+    uint64_t receipt; /* stands for it in the bookmark, once its schema is delivered */
+    bool truncated;
+    rowtap_schema *schema;
+} table_effect;
+
+/* Zero it, and set the first three members, which it borrows. */
+typedef struct delivery {
+    sql_link *link;
+    bookmark *mark;
+    table_list *tables;
+
+    binlog_group group;
+    rowtap_point point;
+    bool begun;
+    uint64_t covered; /* the last ordinal that was delivered, in this run of the program or an earlier one */
+    char label[PLACE_TEXT_SIZE];
+
+    cursor held;
+    uint64_t run;
+    uint64_t row_count; /* in that run */
+    buffer expanded;
+
+    /* The rows event in hand. */
+    rows_event rows;
+    cursor images;
+    size_t table;
+    bool may_be_partial;
+
+    /* The statement in hand. */
+    table_effect *effects;
+    size_t effect_count;
+    size_t effect_capacity;
+    size_t effects_done;
+} delivery;
+
+void delivery_free(delivery *out);
+
+/* Starts on a group, whose records up to `covered` are not repeated. */
+void delivery_start(delivery *out, const binlog_group *group, rowtap_point point, uint64_t covered);
+
+/* Says that the group's events will come again from its first. */
+void delivery_rewind(delivery *out);
+
+/* Borrows the next part of the group's held events, until delivery_is_busy is false. */
+void delivery_offer(delivery *out, rowtap_bytes held);
+
+/* The group's GTID, or else its place. */
+const char *delivery_label(delivery *out);
+
+void delivery_begin(delivery *out, rowtap_record *record);
+
+/* Whether a veil hides the group from the table; for NO_TABLE, from every one. */
+bool delivery_is_hidden(const delivery *out, size_t table);
+
+static inline bool delivery_is_busy(const delivery *out)
+{
+    return out->images.left || out->held.left || out->effect_count;
+}
+
+/* Call it while busy. Returns ROWTAP_END after work that gave no record, and ROWTAP_TIMEOUT if a table was locked. */
+rowtap_status delivery_next(delivery *out, rowtap_record *record, rowtap_error **error);
+
+/* statement.c. Fills `effects`, or leaves it empty on failure. */
+rowtap_status statement_apply(delivery *out, const binlog_event *event, uint64_t run, rowtap_error **error);
+rowtap_status statement_next(delivery *out, rowtap_record *record, rowtap_error **error);
+void statement_forget(delivery *out);
+
+#endif

@@ -1,0 +1,169 @@
+/* The log's entry points. The reader has a link of its own for the catalogue, beside its dump. */
+#include "mysql/log/log.h"
+
+#include "mysql/check/check.h"
+#include "mysql/log/define.h"
+#include "mysql/log/locate.h"
+#include "mysql/log/reader.h"
+#include "mysql/read/watermark.h"
+
+enum {
+    MEMORY_SHARES = 32, /* of memory.max_bytes: one for the group in hand, and one for prepared transactions */
+    MAX_HELD_BYTES = 64 << 20,
+    STEPS_PER_CLOCK_READ = 64,
+};
+
+void log_close(void *log)
+{
+    log_reader *reader = log;
+    if (!reader)
+        return;
+    stream_close(&reader->replay);
+    stream_close(&reader->stream);
+    delivery_free(&reader->delivered);
+    transaction_free(&reader->gathered);
+    prepared_free(&reader->prepared);
+    table_list_free(&reader->tables);
+    bookmark_free(&reader->mark);
+    gtid_set_free(&reader->until.gtids);
+    buffer_free(&reader->state);
+    memory_free(reader->unfinished.label);
+    sql_link_close(reader->link);
+    memory_free(reader);
+}
+
+static rowtap_status list_tables(log_reader *reader, const rowtap_chosen_table *tables, size_t count,
+                                 rowtap_error **error)
+{
+    bool ignores_case = sql_link_source(reader->link)->server.lower_case_table_names != 0;
+    return table_list_fill(&reader->tables, tables, count, ignores_case, error);
+}
+
+static rowtap_status start_at(log_reader *reader, const log_goal *goal, rowtap_chosen_table *tables, size_t count,
+                              rowtap_error **error)
+{
+    sql_link *link = reader->link;
+    TRY(locate_start(link, goal, &reader->mark, &reader->prepared, error));
+    if (goal->kind == GOAL_NONE)
+        TRY(define_new_tables(link, &reader->mark, true, tables, count, error));
+    else
+        TRY(define_as_today(link, tables, count, error));
+    TRY(list_tables(reader, tables, count, error));
+    if (goal->kind != GOAL_NONE)
+        TRY(define_check_past(link, &reader->mark, &reader->tables, error));
+    return stream_resume(&reader->stream, sql_link_source(link), &reader->mark, error);
+}
+
+static rowtap_status start(log_reader *reader, rowtap_chosen_table *tables, size_t count, rowtap_error **error)
+{
+    log_goal goal = {0};
+    rowtap_status status = goal_parse(sql_link_source(reader->link), "start", &goal, error);
+    if (status == ROWTAP_OK)
+        status = start_at(reader, &goal, tables, count, error);
+    gtid_set_free(&goal.gtids);
+    return status;
+}
+
+static rowtap_status expect_unfinished(log_reader *reader, const rowtap_offset_head *head, rowtap_error **error)
+{
+    log_end end;
+    TRY(watermark_log_end(reader->link, &end, error));
+    const rowtap_point *point = &head->position.point;
+    reader->unfinished = (unfinished_transaction){.label = memory_copy_text(head->transaction),
+                                                  .ordinal = head->ordinal,
+                                                  .unplaced = point->epoch != reader->mark.epoch || point->file == 0,
+                                                  .last_hope = end.point};
+    return reader->unfinished.label ? ROWTAP_OK : FAIL_NO_MEMORY(error);
+}
+
+static rowtap_status resume_at(log_reader *reader, const rowtap_offset_head *head, rowtap_chosen_table *tables,
+                               size_t count, rowtap_error **error)
+{
+    bookmark *mark = &reader->mark;
+    TRY(bookmark_parse(mark, &head->position, error));
+    TRY(locate_again(reader->link, mark, &reader->prepared, error));
+    TRY(stream_resume(&reader->stream, sql_link_source(reader->link), mark, error));
+    if (mark->epoch == head->position.point.epoch)
+        TRY(prepared_restore(&reader->prepared, reader->link, mark, error));
+    if (head->transaction)
+        TRY(expect_unfinished(reader, head, error));
+    TRY(define_new_tables(reader->link, mark, false, tables, count, error));
+    return list_tables(reader, tables, count, error);
+}
+
+static rowtap_status set_up(log_reader *reader, sql_source *source, rowtap_error **error)
+{
+    int64_t share = rowtap_config_get_number(source->config, "memory.max_bytes") / MEMORY_SHARES;
+    reader->max_held_bytes = (size_t)MIN(share, MAX_HELD_BYTES);
+    TRY(goal_parse(source, "until", &reader->until, error));
+    TRY(sql_link_open(source, &reader->link, error));
+    reader->delivered = (delivery){.link = reader->link, .mark = &reader->mark, .tables = &reader->tables};
+    return ROWTAP_OK;
+}
+
+rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables, size_t count,
+                       void **log, rowtap_error **error)
+{
+    *log = NULL;
+    TRY(preflight_enforce(connection, tables, count, error));
+    log_reader *reader = memory_new(1, sizeof *reader);
+    if (!reader)
+        return FAIL_NO_MEMORY(error);
+    rowtap_status status = set_up(reader, sql_link_source(connection), error);
+    if (status == ROWTAP_OK)
+        status = resume ? resume_at(reader, resume, tables, count, error) : start(reader, tables, count, error);
+    if (status != ROWTAP_OK) {
+        log_close(reader);
+        return status;
+    }
+    *log = reader;
+    return ROWTAP_OK;
+}
+
+/* Most calls give a record within a few steps, and never read the clock. */
+rowtap_status log_next(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error)
+{
+    log_reader *reader = log;
+    int64_t deadline_ms = -1;
+    int wait_ms = 0;
+    for (unsigned steps = 1;; steps++) {
+        rowtap_status status = reader_step(reader, wait_ms, record, error);
+        wait_ms = 0;
+        if (status != ROWTAP_END && status != ROWTAP_TIMEOUT)
+            return status;
+        if (status == ROWTAP_END && steps % STEPS_PER_CLOCK_READ)
+            continue;
+
+        int64_t now_ms = clock_now_ms();
+        if (deadline_ms < 0)
+            deadline_ms = now_ms + timeout_ms;
+        if (status == ROWTAP_TIMEOUT ? now_ms >= deadline_ms : now_ms > deadline_ms)
+            return ROWTAP_TIMEOUT;
+        if (status == ROWTAP_TIMEOUT)
+            wait_ms = (int)(deadline_ms - now_ms);
+    }
+}
+
+rowtap_status log_position(void *log, rowtap_position *position, rowtap_error **error)
+{
+    log_reader *reader = log;
+    bookmark *mark = &reader->mark;
+    mark->oldest_prepare = prepared_oldest(&reader->prepared);
+    buffer_clear(&reader->state);
+    bookmark_print_state(mark, &reader->state);
+    *position = (rowtap_position){.point = reader->unfinished.unplaced ? (rowtap_point){0} : mark->place,
+                                  .text = place_print(mark->stem, mark->place, reader->text),
+                                  .state = buffer_text(&reader->state)};
+    position->point.epoch = mark->epoch;
+    return position->state ? ROWTAP_OK : FAIL_NO_MEMORY(error);
+}
+
+rowtap_status log_mark(void *log, rowtap_error **error)
+{
+    log_reader *reader = log;
+    log_end end;
+    TRY(watermark_log_end(reader->link, &end, error));
+    reader->mark_place = end.point;
+    reader->wants_mark = true;
+    return ROWTAP_OK;
+}

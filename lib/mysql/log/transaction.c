@@ -1,0 +1,236 @@
+/* A transaction's events. A server logs a rollback, instead of forgetting the rows, only when the transaction also did
+ * something that cannot be undone; so statements in text outlive a rollback here, and rows do not. */
+#include "mysql/log/transaction.h"
+
+enum {
+    /* RELEASE is never logged, so savepoints pile up. Past the limit, the older half is forgotten. */
+    MAX_SAVEPOINTS = 65536,
+};
+
+typedef struct mapped_table {
+    uint64_t id;
+    uint64_t digest;
+    size_t table;
+} mapped_table;
+
+typedef struct savepoint {
+    uint64_t digest;
+    uint64_t event_count;
+    size_t held_size;
+    run_counter runs;
+} savepoint;
+
+/* The events after the first count, up to the second. */
+typedef struct undone_span {
+    uint64_t after;
+    uint64_t last;
+} undone_span;
+
+void transaction_free(transaction *open)
+{
+    buffer_free(&open->held);
+    memory_free(open->mapped);
+    memory_free(open->savepoints);
+    memory_free(open->undone);
+}
+
+void transaction_start(transaction *open, bool foreseen)
+{
+    buffer_clear(&open->held);
+    open->overflowed = open->has_rows = false;
+    open->foreseen = foreseen;
+    open->event_count = 0;
+    open->runs = (run_counter){0};
+    open->mapped_count = open->savepoint_count = open->undone_passed = 0;
+    if (!foreseen)
+        open->undone_count = 0;
+}
+
+held_event held_read(cursor *in, binlog_event *event)
+{
+    held_event held = {0};
+    rowtap_bytes head = cursor_bytes(in, sizeof held);
+    memcpy(&held, head.data, head.size);
+    *event = (binlog_event){.type = held.type, .seconds = held.seconds, .body = cursor_bytes(in, held.size)};
+    return held;
+}
+
+static rowtap_status hold(transaction *open, const binlog_item *item, size_t table, rowtap_error **error)
+{
+    if (open->overflowed)
+        return ROWTAP_OK;
+    const binlog_event *event = &item->event;
+    held_event held = {item->kind,     event->type,
+                       event->seconds, (uint32_t)event->body.size,
+                       table,          open->runs.count ? open->runs.count - 1 : 0};
+    buffer_append(&open->held, &held, sizeof held);
+    buffer_append(&open->held, event->body.data, event->body.size);
+    return open->held.failed ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
+}
+
+static bool will_be_undone(transaction *open)
+{
+    if (!open->foreseen)
+        return false;
+    while (open->undone_passed < open->undone_count && open->undone[open->undone_passed].last < open->event_count)
+        open->undone_passed++;
+    return open->undone_passed < open->undone_count && open->undone[open->undone_passed].after < open->event_count;
+}
+
+static rowtap_status start_run(transaction *open, uint64_t table_digest, rowtap_record_kind kind, rowtap_error **error)
+{
+    if (open->runs.count >= INT64_MAX / RUN_SPAN)
+        return FAIL(error, ROWTAP_BAD_DATA,
+                    "a transaction has too many statements to number\nStart a new capture, with no offset.");
+    open->runs = (run_counter){open->runs.count + 1, table_digest, kind};
+    return ROWTAP_OK;
+}
+
+static mapped_table *find_mapped(const transaction *open, uint64_t id)
+{
+    for (size_t i = 0; i < open->mapped_count; i++)
+        if (open->mapped[i].id == id)
+            return &open->mapped[i];
+    return NULL;
+}
+
+static rowtap_status add_map(transaction *open, const table_list *tables, const binlog_item *item, rowtap_error **error)
+{
+    table_map map;
+    TRY(table_map_parse(&item->event, &map, error));
+    if (!ARRAY_RESERVE(open->mapped, open->mapped_capacity, open->mapped_count + 1))
+        return FAIL_NO_MEMORY(error);
+    mapped_table *mapped = find_mapped(open, map.table_id);
+    if (!mapped)
+        mapped = &open->mapped[open->mapped_count++];
+    mapped->id = map.table_id;
+    mapped->table = table_list_find(tables, &map, &mapped->digest);
+    return mapped->table == NO_TABLE || will_be_undone(open) ? ROWTAP_OK : hold(open, item, mapped->table, error);
+}
+
+static rowtap_status add_rows(transaction *open, const binlog_item *item, rowtap_error **error)
+{
+    rows_event rows;
+    TRY(rows_event_parse(&item->event, &rows, error));
+    const mapped_table *mapped = find_mapped(open, rows.table_id);
+    if (rows.ends_statement)
+        open->mapped_count = 0;
+    if (!rows.images.size) /* such an event only ends a statement */
+        return ROWTAP_OK;
+    if (!mapped)
+        return FAIL_MALFORMED(error, "a rows event with no table map");
+
+    if (rows.kind != open->runs.kind || mapped->digest != open->runs.table_digest)
+        TRY(start_run(open, mapped->digest, rows.kind, error));
+    open->has_rows |= mapped->table != NO_TABLE;
+    if (mapped->table == NO_TABLE || open->overflowed || will_be_undone(open))
+        return ROWTAP_OK;
+    TRY(event_verify(&item->event, error));
+    return hold(open, item, mapped->table, error);
+}
+
+/* After table maps it can only be about their tables. */
+static rowtap_status add_unknown(transaction *open, const binlog_item *item, rowtap_error **error)
+{
+    for (size_t i = 0; i < open->mapped_count; i++)
+        if (open->mapped[i].table != NO_TABLE)
+            TRY(hold(open, item, open->mapped[i].table, error));
+    return open->mapped_count ? ROWTAP_OK : hold(open, item, NO_TABLE, error);
+}
+
+/* Names ignore case, and the session's settings decide whether and how they are quoted. */
+static uint64_t savepoint_digest(rowtap_bytes name)
+{
+    if (name.size >= 2 && (name.data[0] == '`' || name.data[0] == '"'))
+        name = bytes_of(name.data + 1, name.size - 2);
+    return name_digest(bytes_of_text(""), name, true);
+}
+
+static rowtap_status add_savepoint(transaction *open, rowtap_bytes name, rowtap_error **error)
+{
+    savepoint point = {savepoint_digest(name), open->event_count, open->held.size, open->runs};
+    if (open->savepoint_count && open->savepoints[open->savepoint_count - 1].digest == point.digest)
+        open->savepoint_count--;
+    if (open->savepoint_count == MAX_SAVEPOINTS) {
+        open->savepoint_count /= 2;
+        memcpy(open->savepoints, &open->savepoints[open->savepoint_count], open->savepoint_count * sizeof point);
+    }
+    if (!ARRAY_RESERVE(open->savepoints, open->savepoint_capacity, open->savepoint_count + 1))
+        return FAIL_NO_MEMORY(error);
+    open->savepoints[open->savepoint_count++] = point;
+    return ROWTAP_OK;
+}
+
+static void drop_rows(buffer *held, size_t from)
+{
+    if (from >= held->size)
+        return;
+    cursor in = cursor_over(bytes_of(held->data + from, held->size - from));
+    held->size = from;
+    while (in.left) {
+        const char *start = in.at;
+        binlog_event event;
+        item_kind kind = held_read(&in, &event).kind;
+        if (kind != ITEM_ROWS && kind != ITEM_TABLE_MAP) {
+            memmove(held->data + held->size, start, (size_t)(in.at - start));
+            held->size += (size_t)(in.at - start);
+        }
+    }
+}
+
+/* The runs are taken back too, since a replica's log may lack what was undone. */
+static rowtap_status undo_since(transaction *open, const savepoint *point, rowtap_error **error)
+{
+    open->runs = point->runs;
+    if (open->foreseen)
+        return ROWTAP_OK;
+    drop_rows(&open->held, point->held_size);
+    while (open->undone_count && open->undone[open->undone_count - 1].after >= point->event_count)
+        open->undone_count--;
+    if (!ARRAY_RESERVE(open->undone, open->undone_capacity, open->undone_count + 1))
+        return FAIL_NO_MEMORY(error);
+    open->undone[open->undone_count++] = (undone_span){point->event_count, open->event_count};
+    return ROWTAP_OK;
+}
+
+rowtap_status transaction_roll_back(transaction *open, rowtap_error **error)
+{
+    return undo_since(open, &(savepoint){0}, error);
+}
+
+static rowtap_status roll_back_to(transaction *open, const binlog_item *item, rowtap_error **error)
+{
+    uint64_t digest = savepoint_digest(item->savepoint);
+    for (size_t count = open->savepoint_count; count > 0; count--) {
+        if (open->savepoints[count - 1].digest == digest) {
+            open->savepoint_count = count;
+            return undo_since(open, &open->savepoints[count - 1], error);
+        }
+    }
+    return open->has_rows ? hold(open, item, NO_TABLE, error) : ROWTAP_OK;
+}
+
+rowtap_status transaction_add(transaction *open, const table_list *tables, const binlog_item *item,
+                              rowtap_error **error)
+{
+    open->event_count += item->kind != ITEM_NOTHING;
+    switch (item->kind) {
+    case ITEM_TABLE_MAP:
+        return add_map(open, tables, item, error);
+    case ITEM_ROWS:
+        return add_rows(open, item, error);
+    case ITEM_STATEMENT:
+        TRY(start_run(open, 0, 0, error));
+        return hold(open, item, NO_TABLE, error);
+    case ITEM_SAVEPOINT:
+        return add_savepoint(open, item->savepoint, error);
+    case ITEM_ROLLBACK_TO:
+        return roll_back_to(open, item, error);
+    case ITEM_INCIDENT:
+        return hold(open, item, NO_TABLE, error);
+    case ITEM_UNKNOWN:
+        return add_unknown(open, item, error);
+    default:
+        return ROWTAP_OK;
+    }
+}

@@ -1,0 +1,64 @@
+/* Gathers the events of one group that concern captured tables, less those that were rolled back, and numbers them.
+ *
+ * Ordinals must not depend on which tables are captured, nor on where a server cuts rows into events, and counting the
+ * rows of other tables would mean decoding them. So a transaction is split into runs: a statement in text, or the
+ * longest stretch of rows with one table and one operation. A row's ordinal is RUN_SPAN times its run, counted from 0,
+ * plus its number in the run. */
+#ifndef ROWTAP_MYSQL_LOG_TRANSACTION_H
+#define ROWTAP_MYSQL_LOG_TRANSACTION_H
+
+#include "mysql/binlog/framer.h"
+#include "mysql/log/tables.h"
+
+#define RUN_SPAN UINT64_C(10000000000)
+
+/* In `held`, each is followed by its event's body. */
+typedef struct held_event {
+    item_kind kind; /* ITEM_ROLLBACK_TO is one whose savepoint is unknown */
+    uint8_t type;
+    uint32_t seconds;
+    uint32_t size;
+    size_t table; /* NO_TABLE if it may concern any */
+    uint64_t run;
+} held_event;
+
+typedef struct run_counter {
+    uint64_t count;
+    uint64_t table_digest;
+    rowtap_record_kind kind; /* 0 unless the last run is of rows */
+} run_counter;
+
+/* A zeroed transaction is empty. */
+typedef struct transaction {
+    buffer held;
+    bool overflowed; /* `held` was given up: only the rollbacks are noted, for a second pass */
+    bool foreseen;   /* this is that pass, which leaves out what will be rolled back */
+
+    bool has_rows; /* of a captured table */
+    uint64_t event_count;
+    run_counter runs;
+    struct mapped_table *mapped; /* by the statement in hand */
+    size_t mapped_count;
+    size_t mapped_capacity;
+    struct savepoint *savepoints;
+    size_t savepoint_count;
+    size_t savepoint_capacity;
+    struct undone_span *undone;
+    size_t undone_count;
+    size_t undone_capacity;
+    size_t undone_passed;
+} transaction;
+
+void transaction_free(transaction *open);
+
+/* Empties it for a new group, or if `foreseen`, for a second pass over the same one. */
+void transaction_start(transaction *open, bool foreseen);
+
+rowtap_status transaction_add(transaction *open, const table_list *tables, const binlog_item *item,
+                              rowtap_error **error);
+rowtap_status transaction_roll_back(transaction *open, rowtap_error **error);
+
+/* Reads one entry of `held`. The event has a type, a time and a body. */
+held_event held_read(cursor *in, binlog_event *event);
+
+#endif
