@@ -1,0 +1,97 @@
+"""Steps that the tests of the binary log share."""
+
+import contextlib
+
+import pymysql
+import pytest
+from harness import CaptureError, paths, wait_for
+
+TABLE = "CREATE TABLE t(id INT PRIMARY KEY, v INT)"
+WIDE_TABLE = "CREATE TABLE t(id INT PRIMARY KEY, p LONGTEXT)"
+SMALL_MEMORY = {"memory.max_bytes": "1MiB"}  # the reader then holds 32 KiB of a transaction
+WITH_GTIDS = ("mysql-8.4", "mysql-9", "mariadb")
+
+
+def numbers(count):
+    """A derived table whose column i holds 1 to `count`."""
+    digit = "(" + " UNION ALL ".join(f"SELECT {i} i" for i in range(10)) + ")"
+    places = range(len(str(count - 1)))
+    total = " + ".join(f"{10**place} * d{place}.i" for place in places)
+    sources = ", ".join(f"{digit} d{place}" for place in places)
+    return f"(SELECT 1 + {total} i FROM {sources} WHERE {total} < {count}) numbers"
+
+
+def insert_wide(count, first=1, width=200):
+    return f"INSERT INTO t SELECT i + {first - 1}, REPEAT('x', {width}) FROM {numbers(count)} ORDER BY i"
+
+
+def streaming(new_host, db, *tables, **keywords):
+    """A host that has finished its snapshot; by default of t."""
+    host = new_host(db, *(tables or ["t"]), **keywords)
+    host.run_until_caught_up()
+    return host
+
+
+def stopped(new_host, db, *tables, **keywords):
+    host = streaming(new_host, db, *tables, **keywords)
+    host.close()
+    return host
+
+
+def inserted(host, table=None):
+    return [event["key"]["id"] for event in host.oracle.events_of("insert", table=table)]
+
+
+def failure(host, options=None):
+    """Starts the host anew, and gives the error that it meets, on opening or later."""
+    with pytest.raises(CaptureError) as caught:  # noqa: PT012
+        host.restart(options)
+        host.run_until(lambda: False, "an error")
+    return caught.value
+
+
+def position(server):
+    return "{}:{}".format(*server.log_position())
+
+
+def gtids(server):
+    return server.run("SELECT @@gtid_binlog_pos" if server.is_mariadb else "SELECT @@gtid_executed")[0][0]
+
+
+def reset_log(server):
+    """Waits for the dumps of closed captures, since MariaDB resets no log that is being read."""
+    end_dumps(server)
+    server.run("RESET MASTER" if server.is_mariadb or server.version < (8, 2) else "RESET BINARY LOGS AND GTIDS")
+
+
+def end_dumps(server):
+    def none_left():
+        dumps = server.run("SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'")
+        for (session,) in dumps:
+            with contextlib.suppress(pymysql.OperationalError):  # it has just ended
+                server.run(f"KILL {session}")
+        return not dumps
+
+    wait_for(none_left, "the dumps to end")
+
+
+def purge_log(server):
+    """Purges all but the current file."""
+
+    def is_purged():
+        server.run("PURGE BINARY LOGS TO %s", [server.log_position()[0]])
+        return len(server.run("SHOW BINARY LOGS")) == 1
+
+    end_dumps(server)
+    wait_for(is_purged, "the purge")
+
+
+def logged_events(server, since):
+    """The events of one file from the place `since` on, as (offset, type, description)."""
+    return [(row[1], row[2], row[5]) for row in server.run("SHOW BINLOG EVENTS IN %s FROM %s", since)]
+
+
+def assert_memory_grew_less(host, before, limit):
+    """A sanitizer keeps freed blocks and shadows the rest, so under one the figure means nothing."""
+    if "ROWTAP_SANITIZE:STRING=\n" in (paths.build / "CMakeCache.txt").read_text():
+        assert host.peak_memory() - before < limit

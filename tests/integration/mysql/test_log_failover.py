@@ -1,0 +1,152 @@
+"""A capture goes on by GTID on a replica, whose files, offsets and order of transactions differ."""
+
+import pytest
+from binlog_steps import SMALL_MEMORY, TABLE, WIDE_TABLE, WITH_GTIDS, failure, insert_wide, inserted, stopped, streaming
+from harness import BEFORE_READ, STREAM, catalog
+
+pytestmark = pytest.mark.servers(*WITH_GTIDS)
+
+
+@pytest.fixture(scope="module")
+def pair(server):
+    with catalog.new_server(server.name) as primary:
+        replica = primary.new_replica(binlog_row_event_max_size=1024, log_bin="other-name")
+        yield primary, replica
+
+
+@pytest.fixture
+def db(pair):
+    """A database on the primary."""
+    primary, replica = pair
+    replica.run("START REPLICA; FLUSH BINARY LOGS")
+    return primary.new_database()
+
+
+@pytest.fixture
+def replica(pair):
+    return pair[1]
+
+
+def pause_replication(replica):
+    replica.wait_for_replay()
+    replica.run("STOP REPLICA")
+
+
+def move(host, replica):
+    replica.run("START REPLICA")
+    replica.wait_for_replay()
+    host.db = host.db.on(replica)
+    host.restart({"source": host.db.uri()})
+
+
+def write_on_the_replica(db, replica, statement):
+    """As a second source would: on MariaDB, in a domain of its own."""
+    db.on(replica).run(("SET gtid_domain_id = 9; " if replica.is_mariadb else "") + statement)
+
+
+@pytest.mark.smoke
+def test_a_replica_is_promoted_in_mid_snapshot(private_server, new_host, new_proxy):
+    primary = private_server()
+    replica = primary.new_replica()
+    db = primary.new_database()
+    db.run(f"{TABLE}; INSERT INTO t VALUES (10, 0), (20, 0), (30, 0), (40, 0), (50, 0), (60, 0)")
+    proxy = new_proxy(primary)
+    host = new_host(db, "t", options={"source": db.uri(port=proxy.port)}, paused=[BEFORE_READ])
+    host.allow(BEFORE_READ)
+    host.run_until(lambda: len(host.oracle.rows("t")) == 2)
+    db.run("UPDATE t SET v = 1")
+    host.run_until_event("commit")
+    proxy.stall()
+    db.run("UPDATE t SET v = 2; DELETE FROM t WHERE id IN (20, 30)")
+    replica.wait_for_replay()
+    primary.stop(crash=True)
+    replica.promote()
+    host.db = db.on(replica)
+    host.db.run("UPDATE t SET id = 5 WHERE id = 60")
+
+    proxy.target_port = replica.port
+    proxy.cut()
+    proxy.resume()
+    host.finish()
+    assert [event["after"]["v"] for event in host.oracle.events_of("update")] == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("reordered", [False, True], ids=["in-turn", "out-of-turn"])
+def test_a_transaction_is_finished_on_the_replica(db, replica, new_host, reordered):
+    db.run(WIDE_TABLE)
+    host = streaming(new_host, db, options=SMALL_MEMORY | {"batch.max_events": 300})
+    pause_replication(replica)
+    if reordered:
+        write_on_the_replica(db, replica, "INSERT INTO t VALUES (0, 'first in this log')")
+    host.pause(STREAM)
+    db.run(f"{insert_wide(1000)}; {insert_wide(1, first=1001)}")
+    host.allow(STREAM, 302)
+    host.run_until_event("insert")
+    assert host.oracle.in_transaction
+    host.kill()
+
+    host.release()
+    host.kill_each_batch = True
+    host.start()
+    move(host, replica)
+    host.finish()
+    assert inserted(host) == [*range(1, 1001), *[0] * reordered, 1001]
+
+
+def test_delivered_transactions_that_come_later_on_the_replica_are_not_repeated(db, replica, new_host):
+    db.run(TABLE)
+    host = streaming(new_host, db, options={"batch.max_events": 1}, kill_each_batch=True)
+    pause_replication(replica)
+    write_on_the_replica(db, replica, "INSERT INTO t VALUES (0, 0)")
+    if not replica.is_mariadb:
+        db.run("SET gtid_next = 'AUTOMATIC:tagged'")
+    db.run("INSERT INTO t VALUES (1, 0); INSERT INTO t VALUES (2, 0)")
+    host.run_until_event("commit", 2)
+    host.close()
+    db.run("INSERT INTO t VALUES (3, 0)")
+    move(host, replica)
+    host.finish()
+    assert inserted(host) == [1, 2, 0, 3]
+
+
+def test_a_prepared_transaction_commits_after_the_failover(db, replica, new_host):
+    db.run(TABLE)
+    host = streaming(new_host, db)
+    connection = db.connect()
+    connection.run("XA START 'a'; INSERT INTO t VALUES (1, 0); XA END 'a'; XA PREPARE 'a'")
+    replica.wait_for_replay()
+    replica.run("FLUSH BINARY LOGS")
+    db.run("INSERT INTO t VALUES (2, 0)")
+    host.run_until_event("commit")
+    host.close()
+    connection.run("XA COMMIT 'a'")
+    move(host, replica)
+    host.finish()
+    assert inserted(host) == [2, 1]
+
+
+def test_a_new_table_stays_hidden_across_the_failover(db, replica, new_host):
+    db.run(f"{TABLE}; CREATE TABLE u LIKE t")
+    host = stopped(new_host, db)
+    db.run("INSERT INTO u VALUES (1, 0); ALTER TABLE u ADD w INT FIRST; INSERT INTO t VALUES (1, 0)")
+    host.paused = {STREAM}
+    host.start({"tables": f"{db.table('t')},{db.table('u')}"})
+    host.run_until_event("schema", table="u")
+    assert b"new=" in host.offset
+    host.kill()
+    host.release()
+    db.run("INSERT INTO u VALUES (7, 2, 0)")
+    move(host, replica)
+    host.finish()
+
+
+def test_a_replica_that_lacks_delivered_transactions_is_refused(db, replica, new_host):
+    db.run(TABLE)
+    pause_replication(replica)
+    db.run("INSERT INTO t VALUES (1, 0)")
+    host = stopped(new_host, db)
+    error = failure(host, {"source": db.on(replica).uri()})
+    assert error.status == "history-lost"
+    assert "lacks" in error.message
+    move(host, replica)
+    host.finish()
