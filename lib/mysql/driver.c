@@ -6,6 +6,7 @@
 #include "mysql/log/log.h"
 #include "mysql/read/read.h"
 #include "mysql/read/tables.h"
+#include "mysql/read/watermark.h"
 
 #define OPTION(name) .size = sizeof(rowtap_option), .key = (name)
 
@@ -132,6 +133,19 @@ static rowtap_status open_log(void *connection, const rowtap_offset_head *resume
     return log_open(link_of(connection), resume, tables, count, log, error);
 }
 
+/* The preflight demands binlog_row_image=FULL. */
+static bool logs_old_rows(const rowtap_schema *schema)
+{
+    (void)schema;
+    return true;
+}
+
+static rowtap_status measure_log(void *connection, const rowtap_position *position, rowtap_log_extent *extent,
+                                 rowtap_error **error)
+{
+    return watermark_measure(link_of(connection), position->point, extent, error);
+}
+
 const rowtap_driver *rowtap_mysql_driver(void)
 {
     static const rowtap_driver driver = {
@@ -157,6 +171,8 @@ const rowtap_driver *rowtap_mysql_driver(void)
         .log_position = log_position,
         .log_mark = log_mark,
         .log_close = log_close,
+        .logs_old_rows = logs_old_rows,
+        .measure_log = measure_log,
     };
     return &driver;
 }

@@ -60,9 +60,12 @@ bool order_has_prefix(const scan_order *order)
     return false;
 }
 
+/* A unique index on a prefix gives no order, and unlike the others it may be hidden from the optimizer. */
 bool order_follows_index(const scan_order *order)
 {
-    return order->index && !order->index->invisible && !order->index->unordered && !order_defeating_part(order);
+    const index_model *index = order->index;
+    return index && !index->unordered && !index->hashed && (index->primary || !order_has_prefix(order)) &&
+           !order_defeating_part(order);
 }
 
 const order_part *order_defeating_part(const scan_order *order)

@@ -50,7 +50,7 @@ rowtap_status tables_stored_in_order(sql_link *link, const scan_order *order, bo
 {
     const table_model *model = order->model;
     *stored_in_order = false;
-    if (!order_follows_index(order) || !order->index->primary || !text_equal(model->engine, "innodb"))
+    if (!order_follows_index(order) || !text_equal(model->engine, "innodb"))
         return ROWTAP_OK;
     const rowtap_bytes *row = NULL;
     TRY(query_table(link, "SELECT create_options" ONE_TABLE, model->space, model->name, 1, &row, error));

@@ -49,6 +49,20 @@ rowtap_status watermark_log_end(sql_link *link, log_end *out, rowtap_error **err
     return ROWTAP_OK;
 }
 
+rowtap_status watermark_measure(sql_link *link, rowtap_point point, rowtap_log_extent *extent, rowtap_error **error)
+{
+    const rowtap_bytes *row = NULL;
+    rowtap_status status = sql_query_row(link, "SHOW BINARY LOGS", NULL, 2, &row, error);
+    for (; status == ROWTAP_OK; status = sql_next(link, 2, &row, error)) {
+        rowtap_point end = {point.epoch, file_number(row[0]), sql_number(row[1])};
+        extent->end = end;
+        extent->retained_bytes += end.offset;
+        if (reaches(end, point))
+            extent->lag_bytes += end.offset - (end.file == point.file ? point.offset : 0);
+    }
+    return status == ROWTAP_END ? ROWTAP_OK : status;
+}
+
 /* What is still to be shown of one point. */
 typedef struct proof {
     sql_link *link;

@@ -17,6 +17,9 @@ const char *watermark_status_statement(const sql_link *link);
 /* Where the next transaction will be written. Every transaction that a SELECT has seen lies before it. */
 rowtap_status watermark_log_end(sql_link *link, log_end *out, rowtap_error **error);
 
+/* How much log the server keeps, and how much of that follows `point`, whose epoch the end takes. */
+rowtap_status watermark_measure(sql_link *link, rowtap_point point, rowtap_log_extent *extent, rowtap_error **error);
+
 /* Returns ROWTAP_OK once every transaction before `point`, which the log has reached, is visible to new snapshots; or
  * ROWTAP_TIMEOUT if that is not proved within `timeout_ms`. `gtids` may be NULL; on MySQL it spares a wait for later
  * transactions, and must then hold every GTID before the point. Call it outside a transaction. */
