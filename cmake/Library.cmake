@@ -4,26 +4,23 @@
 # lib/base it makes the shared library NAME and the archive NAME-static. Hosts know rowtap-mysql as rowtap::mysql and
 # rowtap::mysql-static, whether it is installed or part of their build.
 function(rowtap_add_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESCRIPTION" "FOLDERS;PACKAGES;DEPENDS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESCRIPTION" "FOLDERS;PACKAGES")
     list(TRANSFORM arg_FOLDERS APPEND /*.c)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
 
     # The prefix is ours alone, since pkg_check_modules writes to the cache of whatever project includes this one.
     string(MAKE_C_IDENTIFIER ${name}_packages prefix)
-    if(arg_PACKAGES)
-        pkg_check_modules(${prefix} REQUIRED IMPORTED_TARGET GLOBAL ${arg_PACKAGES})
-        set(arg_DEPENDS PkgConfig::${prefix})
-    endif()
+    pkg_check_modules(${prefix} REQUIRED IMPORTED_TARGET GLOBAL ${arg_PACKAGES})
 
     add_library(${name}-objects OBJECT ${sources})
-    target_link_libraries(${name}-objects PUBLIC rowtap-base ${arg_DEPENDS})
+    target_link_libraries(${name}-objects PUBLIC rowtap-base PkgConfig::${prefix})
 
     add_library(${name} SHARED $<TARGET_OBJECTS:rowtap-base>)
     target_link_libraries(${name} PRIVATE ${name}-objects)
     set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
     rowtap_add_archive(${name})
-    target_link_libraries(${name}-static PRIVATE ${arg_DEPENDS} Threads::Threads m)
+    target_link_libraries(${name}-static PRIVATE PkgConfig::${prefix} Threads::Threads m)
 
     rowtap_publish(${name} "")
     rowtap_publish(${name} -static)
