@@ -1,0 +1,114 @@
+"""The command line itself: help, options, and mistakes that need no server to be noticed."""
+
+import re
+
+import pytest
+
+from harness import paths
+
+# Each mistake is refused before any connection, and this socket's folder could not lead to one.
+SOURCE = "postgresql://etl@/shop?host=/dev/null"
+CAPTURE = ["capture", SOURCE, "-t", "public.t"]
+
+
+def test_help_names_every_command(rowtap):
+    for words in (["--help"], ["-h"], ["help"], ["capture", "--help"]):
+        text = rowtap.run(*words).stdout
+        assert re.findall(r"^  rowtap (\w+) ", text, re.MULTILINE)[:6] == [
+            "check",
+            "plan",
+            "capture",
+            "offset",
+            "drop",
+            "options",
+        ]
+        assert max(map(len, text.splitlines())) <= 80
+    assert rowtap.run(status=2).stderr == text
+
+
+def test_the_version_is_the_headers(rowtap):
+    version = re.search(r'ROWTAP_VERSION "(.*)"', (paths.root / "include/rowtap/common.h").read_text())[1]
+    assert rowtap.run("--version").stdout == f"rowtap {version}\n"
+
+
+def test_the_options_page_is_current(rowtap):
+    page = (paths.root / "docs/options.md").read_text()
+    assert rowtap.run("options", "--format", "markdown").stdout == page, "run: rowtap options --format markdown"
+    listed = rowtap.run("options").stdout
+    assert re.findall(r"^(\S+):", listed, re.MULTILINE) == re.findall(r"^\| `(\S+)`", page, re.MULTILINE)
+    assert "\nchunk.compare: default, case-insensitive, binary (default default)\n" in listed
+    assert "\nmemory.max_bytes: 1MiB to 1024GiB (default 64MiB)\n" in listed
+
+
+@pytest.mark.parametrize(
+    ("words", "cause", "remedy"),
+    [
+        (["copy"], '"copy" is not a command', "capture"),
+        (["offset"], '"offset" is not a command', "offset show"),
+        (["offset", "show"], "needs --state DIR", "--help"),
+        (["offset", "show", "--state", "absent"], "absent", ""),
+        (["offset", "show", "--state", "."], "holds no offset", "--state"),
+        (["options", "--format", "xml"], '"xml"', "markdown"),
+        (["check", "-t", "public.t"], "needs SOURCE", "--help"),
+        (["plan", SOURCE], "needs -t PATTERN", "--help"),
+        (["plan", SOURCE, "-t", "public.t", "--to", "x"], "takes no --to FILE", "--help"),
+        (["check", "oracle://db", "-t", "a.b"], "not a URI of a known kind", "postgresql://"),
+        (["drop", SOURCE], "which capture", "-o name="),
+        (["drop", SOURCE, "--state", "absent"], "absent", ""),
+        ([*CAPTURE, "public.u"], '"public.u" is one argument too many', "-t before each"),
+        ([*CAPTURE, "--fast"], "unknown flag --fast", "--help"),
+        ([*CAPTURE, "-"], "unknown flag -", "--help"),
+        ([*CAPTURE, "--state"], "--state DIR lacks its value", "--help"),
+        ([*CAPTURE, "--state="], "--state DIR lacks its value", "--help"),
+        ([*CAPTURE, "--to=a", "--to", "b"], "--to is given twice", "once"),
+        ([*CAPTURE, "--to", "kafka:events"], 'unknown kind of output "kafka:"', "./"),
+        ([*CAPTURE, "--format", "xml"], '"xml"', "json"),
+        ([*CAPTURE, "--until", "tomorrow"], '"tomorrow"', "caught-up"),
+        ([*CAPTURE, "-o", "chunk.row=5"], 'unknown option "chunk.row"', "chunk.rows"),
+        ([*CAPTURE, "-ochunk.rows=0"], 'cannot be "0"', "from 1"),
+        ([*CAPTURE, "-o", "chunk.rows"], "no '='", "KEY=VALUE"),
+        ([*CAPTURE, "-o", "temporary=true", "--state", "s"], "cannot be resumed", "Leave out"),
+        ([*CAPTURE, "-t", "orders"], '"orders" is not a table pattern', "schema.table"),
+        ([*CAPTURE, "-t", 'public."a', "-t", 'b"'], "is not a table pattern", "close its quotes"),
+        ([*CAPTURE, "-t", "public.a*,public.b*"], "is not a table pattern", "its own -t"),
+    ],
+    ids=lambda value: " ".join(value[-2:]).replace(SOURCE, "SOURCE") if isinstance(value, list) else "",
+)
+def test_a_mistake_gets_its_cause_its_remedy_and_status_2(rowtap, words, cause, remedy):
+    result = rowtap.run(*words, status=2)
+    said_cause, said_remedy = result.stderr.split("\n  remedy: ")
+    assert said_cause.startswith("rowtap: error: ")
+    assert cause in said_cause
+    assert remedy in said_remedy
+    assert not result.stdout
+    assert not (rowtap.directory / "absent").exists()
+
+
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "postgresql://etl:sesame@/shop?host=/dev/null",
+        "postgresql://etl:se%zzsesame@/shop?host=/dev/null",
+        "postgresql://etl@/shop?host=/dev/null&password=sesame&colour=red",
+        "mysql://etl:sesame@localhost/shop?socket=/dev/null/socket",
+        "oracle://etl:sesame@db",
+    ],
+)
+def test_a_password_is_not_printed_wherever_its_uri_is_typed(rowtap, uri):
+    for words in (
+        [uri],
+        ["check", uri, "-t", "a.b"],
+        ["capture", uri, "-t", "a.b"],
+        ["offset", "show", "--state", uri],
+        [*CAPTURE, uri],
+        [*CAPTURE, f"--source={uri}"],
+        [*CAPTURE, "-o", uri],
+        [*CAPTURE, "-t", uri],
+        [*CAPTURE, "--until", uri],
+        [*CAPTURE, "--to", uri],
+        [*CAPTURE, "-psesame"],
+        [*CAPTURE, "password=open sesame"],
+    ):
+        result = rowtap.run(*words, status=None)
+        assert result.status in (1, 2)
+        assert "sesame" not in result.stdout + result.stderr, words
