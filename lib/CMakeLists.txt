@@ -6,7 +6,7 @@ target_link_libraries(rowtap-base PUBLIC Threads::Threads m)
 
 rowtap_add_library(rowtap
     DESCRIPTION "${PROJECT_DESCRIPTION}"
-    FOLDERS host row position key chunk offset store config merge runtime format memory
+    FOLDERS host row position key chunk offset store config select merge runtime format memory
     PACKAGES icu-i18n icu-uc zlib)
 
 if(ROWTAP_POSTGRES)

@@ -48,6 +48,11 @@ typedef struct rowtap_stats {
     uint64_t chunk_retries;    /* reads that were thrown away and made again */
     uint64_t reconnects;       /* times that the links were made again */
     uint64_t order_mismatches; /* keys that the comparator would have placed in the wrong range */
+    uint64_t max_bytes;        /* memory.max_bytes */
+    /* These three follow the server as of the last stats.interval_ms. They are -1 until then, or if it cannot say. */
+    int64_t lag_ms; /* how far the newest batch is behind the server */
+    int64_t lag_bytes;
+    int64_t retained_bytes; /* of log, on the server */
 } rowtap_stats;
 
 typedef struct rowtap_table_stats {
@@ -56,13 +61,18 @@ typedef struct rowtap_table_stats {
     bool snapshot_done;
     uint64_t estimated_rows; /* by the server's statistics; 0 until its copy starts */
     uint64_t rows_read;
-    uint64_t changes;
+    uint64_t changes; /* this and `rows_read` are counted before any filter */
+    uint64_t bytes;   /* of the values in both */
     bool set_aside;
 } rowtap_table_stats;
 
 /* These fill a struct whose `size` the caller has set. The second returns false past the last table. */
 ROWTAP_API void rowtap_capture_stats(rowtap_capture *capture, rowtap_stats *stats);
 ROWTAP_API bool rowtap_capture_table_stats(rowtap_capture *capture, size_t index, rowtap_table_stats *stats);
+
+/* Writes both in the Prometheus text format. `name`, unless NULL, becomes the label `capture` of every sample. */
+ROWTAP_API rowtap_status rowtap_capture_write_metrics(rowtap_capture *capture, const char *name, rowtap_sink *sink,
+                                                      void *context, rowtap_error **error);
 
 ROWTAP_END_DECLS
 #endif

@@ -48,6 +48,16 @@ void buffer_append_quoted(buffer *out, rowtap_bytes text, char quote)
     buffer_append(out, &quote, 1);
 }
 
+const char *buffer_append_unquoted(buffer *out, const char *quoted)
+{
+    for (const char *at = quoted + 1; *at; at++) {
+        if (*at == *quoted && *++at != *quoted)
+            return at;
+        buffer_append(out, at, 1);
+    }
+    return NULL;
+}
+
 void buffer_append_hex(buffer *out, rowtap_bytes bytes)
 {
     static const char digits[] = "0123456789abcdef";

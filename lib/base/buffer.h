@@ -68,6 +68,10 @@ void buffer_vprintf(buffer *out, const char *format, va_list arguments);
 
 /* Puts `text` between two `quote` characters, doubling those inside it. */
 void buffer_append_quoted(buffer *out, rowtap_bytes text, char quote);
+
+/* The reverse, for text that starts with its quote. Returns what follows the closing one, or NULL if there is none. */
+const char *buffer_append_unquoted(buffer *out, const char *quoted);
+
 void buffer_append_hex(buffer *out, rowtap_bytes bytes);
 
 /* The low `width` bytes of `value`, least or most significant first. */

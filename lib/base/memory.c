@@ -97,3 +97,12 @@ const char *text_after(const char *text, const char *prefix)
     size_t length = strlen(prefix);
     return text && strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
+
+bool text_is_word(const char *typed, const char *word)
+{
+    while (*word && ascii_lower(*typed) == *word) {
+        typed++;
+        word++;
+    }
+    return !*typed && !*word;
+}

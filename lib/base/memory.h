@@ -58,6 +58,14 @@ static inline bool text_equal(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+/* Whether `typed` is the lower-case `word` in any letter case. Letters are ASCII, whatever the host's locale says. */
+bool text_is_word(const char *typed, const char *word);
+
+static inline int ascii_lower(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
 /* What follows `prefix` in `text`, or NULL if `text` is NULL or does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 

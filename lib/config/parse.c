@@ -6,26 +6,12 @@
 
 #include <inttypes.h>
 
-static int lower(char letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-static bool same_word(const char *typed, const char *word)
-{
-    while (*word && lower(*typed) == *word) {
-        typed++;
-        word++;
-    }
-    return !*typed && !*word;
-}
-
 static bool parse_boolean(const char *value, int64_t *number)
 {
     static const char *const words[] = {"false", "true", "off", "on", "no", "yes", "0", "1"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         *number = (int64_t)i % 2;
-        if (same_word(value, words[i]))
+        if (text_is_word(value, words[i]))
             return true;
     }
     return false;
@@ -36,7 +22,7 @@ static bool apply_unit(const char *unit, int64_t *number)
     static const char *const units[][3] = {{"k", "kb", "kib"}, {"m", "mb", "mib"}, {"g", "gb", "gib"}};
     unit += *unit == ' ';
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (same_word(unit, units[i][0]) || same_word(unit, units[i][1]) || same_word(unit, units[i][2]))
+        if (text_is_word(unit, units[i][0]) || text_is_word(unit, units[i][1]) || text_is_word(unit, units[i][2]))
             return !__builtin_mul_overflow(*number, INT64_C(1024) << (10 * i), number);
     }
     return false;
@@ -109,7 +95,7 @@ static size_t edit_distance(const char *typed, const char *key)
     for (size_t i = 0; i < LONGEST_KEY && typed[i]; i++) {
         size_t diagonal = costs[0]++;
         for (size_t j = 1; j <= length; j++) {
-            size_t replaced = diagonal + (lower(typed[i]) != key[j - 1]);
+            size_t replaced = diagonal + (ascii_lower(typed[i]) != key[j - 1]);
             diagonal = costs[j];
             costs[j] = MIN(replaced, MIN(costs[j], costs[j - 1]) + 1);
         }
@@ -124,7 +110,7 @@ rowtap_status option_refuse_unknown(const rowtap_driver *driver, const char *key
     const rowtap_option *option = NULL;
     for (size_t i = 0; (option = rowtap_option_at(driver, i)); i++) {
         const char *dot = strchr(option->key, '.');
-        size_t distance = dot && same_word(key, dot + 1) ? 1 : edit_distance(key, option->key);
+        size_t distance = dot && text_is_word(key, dot + 1) ? 1 : edit_distance(key, option->key);
         if (distance < least) {
             least = distance;
             nearest = option->key;

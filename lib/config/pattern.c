@@ -15,23 +15,13 @@ void patterns_free(pattern_list *list)
     *list = (pattern_list){0};
 }
 
-/* Returns what follows the closing quote, or NULL if there is none. */
-static const char *read_quoted(const char *at, buffer *text)
-{
-    for (at++; *at; at++) {
-        if (*at == '"' && *++at != '"')
-            return at + strspn(at, " ");
-        buffer_append(text, at, 1);
-    }
-    return NULL;
-}
-
 /* Returns where the part ends, or NULL if it is malformed. Without memory, the part has no text. */
 static const char *read_part(const char *at, const char *ends, pattern_part *part)
 {
     buffer text = {0};
     if (*at == '"') {
-        at = read_quoted(at, &text);
+        at = buffer_append_unquoted(&text, at);
+        at = at ? at + strspn(at, " ") : NULL;
     } else {
         size_t length = strcspn(at, ends);
         part->wild = memchr(at, '*', length) != NULL;

@@ -110,14 +110,6 @@ static bool index_changes(fold *held)
     return held->states != NULL;
 }
 
-static bool add_read(rowtap_batch *batch, uint32_t block, uint32_t row)
-{
-    batch_entry entry = batch_entry_of(ROWTAP_OP_READ, BATCH_NONE);
-    entry.block = block;
-    entry.after = row;
-    return batch_add_entry(batch, entry);
-}
-
 /* Lists the read's rows that no change replaces or deletes. */
 static bool keep_untouched(fold *held, rowtap_batch *batch)
 {
@@ -132,7 +124,7 @@ static bool keep_untouched(fold *held, rowtap_batch *batch)
             held->states[number].base = row;
         else if (number != BYTE_SET_ABSENT && held->states[number].balance < 0)
             held->states[number].balance++;
-        else if (!add_read(batch, 0, row))
+        else if (!batch_add_entry(batch, batch_read_entry(0, row)))
             return false;
     }
     return true;
@@ -170,7 +162,7 @@ static bool add_successors(fold *held, rowtap_batch *batch, rowtap_value *row)
         }
         for (uint32_t index = 0; copies > 0; copies--) {
             if (!batch_find_block(batch, read->schema, read->table, &block) ||
-                !batch_add_row(batch, block, row, &index) || !add_read(batch, block, index))
+                !batch_add_row(batch, block, row, &index) || !batch_add_entry(batch, batch_read_entry(block, index)))
                 return false;
         }
     }

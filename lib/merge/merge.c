@@ -61,8 +61,7 @@ rowtap_status merge_emit(merge *state, rowtap_batch *batch, rowtap_error **error
     batch->offset = rowtap_offset_retain(state->offset);
     batch->free_offset = rowtap_offset_free;
     state->unsent = false;
-    state->settings.deliver(state->settings.context, batch);
-    return ROWTAP_OK;
+    return state->settings.deliver(state->settings.context, batch, error);
 }
 
 /* A snapshot is done only once its last watermark is forgotten. Until then a key may still move out of a range that saw

@@ -24,8 +24,8 @@ typedef struct merge_settings {
     void *context;
     /* The watermark that a read would get now, borrowed. May be NULL. */
     rowtap_status (*watermark)(void *context, rowtap_watermark *watermark, rowtap_error **error);
-    /* Takes over a finished batch, which has its offset. */
-    void (*deliver)(void *context, rowtap_batch *batch);
+    /* Takes over a finished batch, which has its offset, also on failure. */
+    rowtap_status (*deliver)(void *context, rowtap_batch *batch, rowtap_error **error);
 } merge_settings;
 
 /* Goes on from `start`. Its last `new_count` tables are new to the host, which gets their schemas first, and also a

@@ -92,16 +92,6 @@ static rowtap_status keep(router *route, batch_entry entry, rowtap_error **error
     return batch_add_entry(route->batch, entry) ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }
 
-static bool lacks_values(const rowtap_block *rows, uint32_t row)
-{
-    for (size_t i = 0; i < rows->schema->table.column_count; i++) {
-        rowtap_value value = block_value(rows, row, i);
-        if (value_is_missing(&value))
-            return true;
-    }
-    return false;
-}
-
 /* A row that moves to another key is a delete and an insert, each in its own span. */
 static rowtap_status route_move(router *route, batch_entry entry, rowtap_error **error)
 {
@@ -112,22 +102,14 @@ static rowtap_status route_move(router *route, batch_entry entry, rowtap_error *
     if (leaves == arrives)
         return leaves ? keep(route, entry, error) : ROWTAP_OK;
 
-    entry.key_changed = false;
-    if (leaves) {
-        entry.op = ROWTAP_OP_DELETE;
-        entry.after = BATCH_NONE;
-        return keep(route, entry, error);
-    }
     const rowtap_block *rows = route->batch->blocks[entry.block];
-    if (lacks_values(rows, entry.after)) {
+    if (arrives && block_row_lacks_values(rows, entry.after)) {
         /* The host never had the old row, so "unchanged" would stand for nothing. */
         rowtap_value key[SCHEMA_MAX_KEY_PARTS];
         block_key(rows, entry.after, key);
         return table_reopen_key(route->state, rows->table, key, route->batch, error);
     }
-    entry.op = ROWTAP_OP_INSERT;
-    entry.before = BATCH_NONE;
-    entry.before_is_key = false;
+    batch_entry_keep_half(&entry, leaves ? ROWTAP_OP_DELETE : ROWTAP_OP_INSERT);
     return keep(route, entry, error);
 }
 

@@ -76,6 +76,21 @@ static inline batch_entry batch_entry_of(rowtap_op op, uint32_t transaction)
         .op = (uint8_t)op, .transaction = transaction, .block = BATCH_NONE, .before = BATCH_NONE, .after = BATCH_NONE};
 }
 
+static inline batch_entry batch_read_entry(uint32_t block, uint32_t row)
+{
+    return (batch_entry){
+        .op = ROWTAP_OP_READ, .transaction = BATCH_NONE, .block = block, .before = BATCH_NONE, .after = row};
+}
+
+/* Makes an update the delete of its old row, or the insert of its new one. */
+static inline void batch_entry_keep_half(batch_entry *entry, rowtap_op op)
+{
+    entry->op = (uint8_t)op;
+    entry->key_changed = false;
+    entry->before_is_key = entry->before_is_key && op == ROWTAP_OP_DELETE;
+    *(op == ROWTAP_OP_DELETE ? &entry->after : &entry->before) = BATCH_NONE;
+}
+
 static inline const char *batch_label(const rowtap_batch *batch, const batch_transaction *transaction)
 {
     return batch->text.data + transaction->label_at;

@@ -33,18 +33,35 @@ rowtap_block *block_new(const rowtap_schema *schema, size_t table)
     return block;
 }
 
+static void column_free(block_column *column)
+{
+    memory_free(column->numbers);
+    memory_free(column->ends);
+    memory_free(column->states);
+    buffer_free(&column->data);
+}
+
 void block_free(rowtap_block *block)
 {
     if (!block)
         return;
-    for (size_t i = 0; i < block->schema->table.column_count; i++) {
-        memory_free(block->columns[i].numbers);
-        memory_free(block->columns[i].ends);
-        memory_free(block->columns[i].states);
-        buffer_free(&block->columns[i].data);
-    }
+    for (size_t i = 0; i < block->schema->table.column_count; i++)
+        column_free(&block->columns[i]);
     rowtap_schema_free(block->schema);
     memory_free(block);
+}
+
+void block_keep_columns(rowtap_block *block, const bool *kept, const rowtap_schema *schema)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < block->schema->table.column_count; i++) {
+        if (kept[i])
+            block->columns[count++] = block->columns[i];
+        else
+            column_free(&block->columns[i]);
+    }
+    rowtap_schema_free(block->schema);
+    block->schema = rowtap_schema_retain(schema);
 }
 
 static void *resize(rowtap_block *block, void *array, size_t rows, size_t item_size, bool *failed)
@@ -155,6 +172,24 @@ bool block_append(rowtap_block *block, const rowtap_value *values)
     }
     block->row_count++;
     return true;
+}
+
+bool block_row_lacks_values(const rowtap_block *block, size_t row)
+{
+    for (size_t i = 0; i < block->schema->table.column_count; i++) {
+        rowtap_value value = block_value(block, row, i);
+        if (value_is_missing(&value))
+            return true;
+    }
+    return false;
+}
+
+size_t block_value_bytes(const rowtap_block *block)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < block->schema->table.column_count; i++)
+        bytes += block->columns[i].width * block->row_count + block->columns[i].data.size;
+    return bytes;
 }
 
 size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values)

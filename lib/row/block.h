@@ -34,6 +34,15 @@ bool block_reserve(rowtap_block *block, size_t rows);
 /* Appends one value for each column. */
 bool block_append(rowtap_block *block, const rowtap_value *values);
 
+/* Frees the columns that are not `kept`. `schema` has those that are. */
+void block_keep_columns(rowtap_block *block, const bool *kept, const rowtap_schema *schema);
+
+/* Whether the log left out any value of the row. */
+bool block_row_lacks_values(const rowtap_block *block, size_t row);
+
+/* The size of its values, without spare room. */
+size_t block_value_bytes(const rowtap_block *block);
+
 /* What a row of these values adds to a block, about. */
 size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values);
 

@@ -140,6 +140,15 @@ const rowtap_key_part *rowtap_schema_key_part(const rowtap_schema *schema, size_
     return index < schema->table.key_count ? &schema->key[index] : NULL;
 }
 
+bool schema_find_column(const rowtap_schema *schema, const char *name, size_t *index)
+{
+    for (*index = 0; *index < schema->table.column_count; ++*index) {
+        if (text_equal(schema->columns[*index].name, name))
+            return true;
+    }
+    return false;
+}
+
 bool schema_looks_same(const rowtap_schema *before, const rowtap_schema *after)
 {
     if (before->table.column_count != after->table.column_count || before->table.key_count != after->table.key_count)

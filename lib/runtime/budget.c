@@ -15,6 +15,7 @@ budget budget_of(const rowtap_config *config)
     size_t workers = (size_t)rowtap_config_get_number(config, "chunk.workers");
     uint64_t rows = (uint64_t)rowtap_config_get_number(config, "chunk.rows");
     return (budget){
+        .max_bytes = cap,
         .workers = workers,
         .chunk = {.max_rows = rows, .max_bytes = MIN(cap / 4 / workers, MAX_CHUNK_BYTES)},
         .fold_bytes = cap / 8 / workers,

@@ -5,6 +5,7 @@
 #include "chunk/splitter.h"
 
 typedef struct budget {
+    size_t max_bytes;
     size_t workers;
     chunk_limits chunk; /* for each worker */
     size_t fold_bytes;  /* for each worker */

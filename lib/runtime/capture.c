@@ -12,10 +12,19 @@ enum {
     CLOSE_GRACE_MS = 10000
 };
 
+static rowtap_status check_rules(const rowtap_config *config, rowtap_error **error)
+{
+    rule_set rules;
+    rowtap_status status = rules_from_config(config, &rules, error);
+    rules_free(&rules);
+    return status;
+}
+
 static rowtap_status configure(rowtap_capture *capture, const rowtap_config *config, const rowtap_offset *offset,
                                rowtap_error **error)
 {
     TRY(choice_check_options(config, error));
+    TRY(check_rules(config, error));
     TRY(config_copy(config, &capture->wanted, error));
     TRY(config_comparator(config, &capture->parts.comparator, error));
     capture->parts.shares = budget_of(config);
@@ -126,7 +135,9 @@ int rowtap_capture_descriptor(const rowtap_capture *capture)
 
 void rowtap_capture_stats(rowtap_capture *capture, rowtap_stats *stats)
 {
-    rowtap_stats ours = {.size = sizeof ours, .buffered_bytes = outbox_bytes(&capture->parts.box)};
+    rowtap_stats ours = {.size = sizeof ours,
+                         .buffered_bytes = outbox_bytes(&capture->parts.box),
+                         .max_bytes = capture->parts.shares.max_bytes};
     progress_get(&capture->parts.stats, &ours);
     sized_write(stats, &ours, sizeof ours);
 }

@@ -1,6 +1,7 @@
 /* Choosing tables. No table is chosen twice, and the order does not depend on the server's. */
 #include "runtime/choice.h"
 
+#include "base/byte_set.h"
 #include "base/error.h"
 #include "config/pattern.h"
 #include "offset/offset.h"
@@ -72,6 +73,14 @@ void choice_free(table_choice *choice)
     memory_free(choice->tables);
     memory_free(choice->origins);
     *choice = (table_choice){0};
+}
+
+void choice_remove(table_choice *choice, size_t index)
+{
+    table_free(&choice->tables[index], &choice->origins[index]);
+    size_t later = --choice->count - index;
+    memmove(&choice->tables[index], &choice->tables[index + 1], later * sizeof *choice->tables);
+    memmove(&choice->origins[index], &choice->origins[index + 1], later * sizeof *choice->origins);
 }
 
 /* Finds or adds the table, or sets *out to NULL if the patterns leave it out. */
@@ -212,75 +221,5 @@ rowtap_status choice_make(driver_link link, const rowtap_config *config, const r
     if (status == ROWTAP_OK)
         status = hand_over(&pick, choice, error);
     chooser_free(&pick);
-    return status;
-}
-
-static rowtap_status check_new(driver_link link, const table_choice *choice, rowtap_reporter *report, void *context,
-                               rowtap_error **error)
-{
-    if (!link.driver->check || choice->count == choice->kept_end)
-        return ROWTAP_OK;
-    return link.driver->check(link.connection, choice->tables + choice->kept_end, choice->count - choice->kept_end,
-                              report, context, error);
-}
-
-static void keep_first(void *first, rowtap_severity severity, const rowtap_error *finding)
-{
-    if (severity == ROWTAP_SEVERITY_ERROR && finding->table)
-        error_copy(first, finding);
-}
-
-rowtap_status choice_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error)
-{
-    rowtap_error *first = NULL;
-    rowtap_status status = check_new(link, choice, keep_first, &first, error);
-    if (status == ROWTAP_OK && first) {
-        error_copy(error, first);
-        status = first->status;
-    }
-    rowtap_error_free(first);
-    return status;
-}
-
-typedef struct skipper {
-    const rowtap_config *config;
-    byte_set *warned;
-    table_choice *choice;
-    bool *unfit;
-} skipper;
-
-static void note_unfit(void *context, rowtap_severity severity, const rowtap_error *finding)
-{
-    skipper *skip = context;
-    for (size_t i = skip->choice->kept_end; i < skip->choice->count && severity == ROWTAP_SEVERITY_ERROR; i++) {
-        const table_origin *origin = &skip->choice->origins[i];
-        if (origin->index != CHOICE_NEW || !text_equal(origin->name, finding->table))
-            continue;
-        skip->unfit[i] = true;
-        size_t known = skip->warned->count;
-        if (byte_set_add(skip->warned, bytes_of_text(origin->name)) >= known)
-            rowtap_config_log(skip->config, ROWTAP_SEVERITY_WARNING, "the new table %s is not captured yet: %s. %s",
-                              origin->name, finding->message, finding->remedy ? finding->remedy : "");
-    }
-}
-
-rowtap_status choice_skip_unfit(driver_link link, const rowtap_config *config, byte_set *warned, table_choice *choice,
-                                rowtap_error **error)
-{
-    skipper skip = {config, warned, choice, memory_new(choice->count, sizeof(bool))};
-    if (!skip.unfit)
-        return FAIL_NO_MEMORY(error);
-    rowtap_status status = check_new(link, choice, note_unfit, &skip, error);
-    size_t kept = 0;
-    for (size_t i = 0; i < choice->count; i++) {
-        if (skip.unfit[i]) {
-            table_free(&choice->tables[i], &choice->origins[i]);
-            continue;
-        }
-        choice->tables[kept] = choice->tables[i];
-        choice->origins[kept++] = choice->origins[i];
-    }
-    choice->count = kept;
-    memory_free(skip.unfit);
     return status;
 }

@@ -2,7 +2,6 @@
 #ifndef ROWTAP_RUNTIME_CHOICE_H
 #define ROWTAP_RUNTIME_CHOICE_H
 
-#include "base/byte_set.h"
 #include "chunk/splitter.h"
 #include "runtime/recovery.h"
 
@@ -36,12 +35,7 @@ rowtap_status choice_make(driver_link link, const rowtap_config *config, const r
                           const recovery *mending, table_choice *choice, rowtap_error **error);
 void choice_free(table_choice *choice);
 
-/* Fails with the first error that the driver's check finds in a table to be copied. */
-rowtap_status choice_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error);
-
-/* Leaves out each table that the offset never had and that the check finds an error in, with one warning for each name
- * that is not yet in `warned`. A table is often made first and given its key a moment later. */
-rowtap_status choice_skip_unfit(driver_link link, const rowtap_config *config, byte_set *warned, table_choice *choice,
-                                rowtap_error **error);
+/* Takes one table out; those after it move up. It must be one to be copied. */
+void choice_remove(table_choice *choice, size_t index);
 
 #endif

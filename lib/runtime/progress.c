@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "offset/offset.h"
+#include "position/watermark.h"
 #include "row/batch.h"
 
 rowtap_status progress_open(progress *stats, rowtap_error **error)
@@ -55,6 +56,7 @@ rowtap_status progress_set_tables(progress *stats, const rowtap_offset *offset, 
     bool numbered = tables && number_tables(stats, offset, tables);
     memory_free(numbered ? stats->tables : tables);
     if (numbered) {
+        stats->position = rowtap_offset_get_head(offset)->position.point;
         stats->tables = tables;
         stats->table_count = offset_table_count(offset);
     }
@@ -74,9 +76,41 @@ void progress_set_estimate(progress *stats, size_t table, uint64_t rows)
     monitor_leave(&stats->lock);
 }
 
+static bool is_behind(const progress *stats)
+{
+    return point_before(stats->position, stats->extent.end);
+}
+
+void progress_set_extent(progress *stats, const rowtap_log_extent *extent, int64_t measured_us)
+{
+    monitor_enter(&stats->lock);
+    if (!is_behind(stats))
+        stats->current_us = MAX(stats->current_us, stats->measured_us);
+    if (!stats->current_us)
+        stats->current_us = measured_us;
+    stats->extent = *extent;
+    stats->measured_us = measured_us;
+    stats->delay_us = 0;
+    monitor_leave(&stats->lock);
+}
+
+static void follow_log(progress *stats, const rowtap_batch *batch)
+{
+    stats->position = rowtap_offset_get_head(batch->offset)->position.point;
+    int64_t committed_us =
+        batch->transaction_count ? batch->transactions[batch->transaction_count - 1].commit_time_us : 0;
+    if (!committed_us)
+        return;
+    stats->current_us = committed_us;
+    stats->delay_us = clock_wall_us() - committed_us;
+}
+
 void progress_count(progress *stats, const rowtap_batch *batch)
 {
     monitor_enter(&stats->lock);
+    follow_log(stats, batch);
+    for (size_t i = 0; i < batch->block_count; i++)
+        record_of(stats, batch->blocks[i]->table)->bytes += block_value_bytes(batch->blocks[i]);
     if (batch->read_count)
         record_of(stats, batch->blocks[0]->table)->rows_read += batch->read_count;
     for (size_t i = 0; i < batch->entry_count; i++) {
@@ -95,6 +129,13 @@ void progress_get(progress *stats, rowtap_stats *out)
 {
     monitor_enter(&stats->lock);
     out->table_count = stats->table_count;
+    out->lag_ms = out->lag_bytes = out->retained_bytes = -1;
+    if (stats->measured_us) {
+        int64_t lag_us = is_behind(stats) ? clock_wall_us() - stats->current_us : stats->delay_us;
+        out->lag_ms = MAX(lag_us, 0) / 1000;
+        out->lag_bytes = is_behind(stats) ? (int64_t)stats->extent.lag_bytes : 0;
+        out->retained_bytes = (int64_t)stats->extent.retained_bytes;
+    }
     monitor_leave(&stats->lock);
     out->chunk_retries = atomic_load(&stats->chunk_retries);
     out->reconnects = atomic_load(&stats->reconnects);

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "offset/offset.h"
-#include "runtime/choice.h"
 #include "runtime/identity.h"
+#include "runtime/vet.h"
 
 /* These bound the offset: each kept watermark, pending xid and span has a place in it. */
 enum {
@@ -30,11 +30,16 @@ static rowtap_status ask_watermark(void *context, rowtap_watermark *watermark, r
     return run->control.driver->watermark(run->control.connection, watermark, error);
 }
 
-static void deliver(void *context, rowtap_batch *batch)
+static rowtap_status deliver(void *context, rowtap_batch *batch, rowtap_error **error)
 {
-    const session *run = context;
+    session *run = context;
     progress_count(&run->capture->stats, batch);
-    outbox_put(&run->capture->box, batch);
+    rowtap_status status = selector_apply(&run->selection, batch, error);
+    if (status == ROWTAP_OK)
+        outbox_put(&run->capture->box, batch);
+    else
+        rowtap_batch_free(batch);
+    return status;
 }
 
 /* Returns NULL without memory. */
@@ -56,6 +61,8 @@ static rowtap_status start_merge(const opening *open, rowtap_error **error)
 {
     session *run = open->run;
     const rowtap_driver *driver = run->capture->driver;
+    for (size_t i = open->choice.aside_count; i < open->choice.count; i++)
+        TRY(selector_set_table(&run->selection, i, open->choice.tables[i].schema, i < open->choice.kept_end, error));
     TRY(progress_set_tables(&run->capture->stats, open->start, error));
     TRY(stage_open(&run->staged, open->start, error));
     run->planning = memory_new(open->choice.count, sizeof *run->planning);
@@ -114,6 +121,37 @@ static rowtap_status check_key_order(const opening *open, const char *order, row
     return ROWTAP_OK;
 }
 
+/* The host holds what the rules selected when each row was delivered, so they cannot change under a table. */
+static rowtap_status check_rules(const opening *open, rule_set *before, rowtap_error **error)
+{
+    rule_set *rules = &open->run->selection.rules;
+    for (size_t i = 0; i < open->choice.count; i++) {
+        const char *name = open->choice.origins[i].name;
+        rowtap_table table = {.space = open->choice.tables[i].space, .local_name = open->choice.tables[i].local_name};
+        rules_note_table(rules, &table);
+        if (i >= open->choice.aside_count && i < open->choice.kept_end && !rules_agree(before, rules, &table))
+            return FAIL_TABLE(error, ROWTAP_BAD_USAGE, name,
+                              "the column lists or filters of %s are not those that it was copied with\n"
+                              "Restore them, or resume once with the option copy_again=%s.",
+                              name, name);
+    }
+    /* A running capture may well have been told to drop a table that has a rule. */
+    return open->run->capture->has_started ? ROWTAP_OK : rules_refuse_unused(rules, error);
+}
+
+static rowtap_status open_selection(const opening *open, rowtap_error **error)
+{
+    session *run = open->run;
+    TRY(selector_open(&run->selection, run->capture->config, run->capture->driver, open->choice.count, error));
+    rule_set before;
+    rowtap_status status =
+        rules_from_text(open->stored ? rowtap_offset_get_head(open->stored)->selection : NULL, &before, error);
+    if (status == ROWTAP_OK)
+        status = check_rules(open, &before, error);
+    rules_free(&before);
+    return status;
+}
+
 static rowtap_status open_log(opening *open, rowtap_error **error)
 {
     session *run = open->run;
@@ -124,6 +162,7 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
     head.driver = driver->name;
     head.identity = open->identity;
     head.key_order = rowtap_comparator_name(run->capture->comparator);
+    head.selection = run->selection.rules.text.data;
     head.generation = stored ? stored->generation + (open->lost != NULL) : 0;
     TRY(check_key_order(open, head.key_order, error));
 
@@ -160,7 +199,9 @@ static rowtap_status open_all(opening *open, rowtap_error **error)
         TRY(check_history(open, error));
     TRY(choice_make(run->control, capture->config, open->stored, &capture->mending, &open->choice, error));
     if (capture->has_started)
-        TRY(choice_skip_unfit(run->control, capture->config, &capture->unfit, &open->choice, error));
+        TRY(vet_skip_unfit(run->control, capture->config, &capture->unfit, &open->choice, error));
+    TRY(open_selection(open, error));
+    TRY(vet_rules(run->control, &run->selection.rules, &open->choice, error));
     TRY(open_log(open, error));
     return start_merge(open, error);
 }

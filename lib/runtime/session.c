@@ -85,7 +85,7 @@ static rowtap_status start_threads(session *run, rowtap_error **error)
         return FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < workers; i++)
         TRY(start_thread(run, worker_run, error));
-    return scout_is_needed(run->capture->config) ? start_thread(run, scout_run, error) : ROWTAP_OK;
+    return start_thread(run, scout_run, error);
 }
 
 /* The log closes first, while the link still works, so that the server gets the last acknowledgement. */
@@ -105,6 +105,7 @@ static void wind_down(session *run)
     if (run->control.connection)
         driver->disconnect(run->control.connection);
     merge_free(run->changes);
+    selector_close(&run->selection);
     stage_close(&run->staged);
     memory_free(run->threads);
     memory_free(run->planning);

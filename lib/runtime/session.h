@@ -11,6 +11,7 @@
 #include "runtime/outbox.h"
 #include "runtime/progress.h"
 #include "runtime/recovery.h"
+#include "select/selector.h"
 
 /* What outlasts a session. */
 typedef struct shared {
@@ -52,6 +53,7 @@ typedef struct session {
 
     monitor lock; /* guards the rest */
     merge *changes;
+    selector selection;
     table_planning *planning; /* for each table */
     int64_t next_read_us;     /* when the throttle allows it, on the monotonic clock */
     uint64_t mismatches;      /* that the statistics have been told of */
@@ -87,10 +89,10 @@ uint64_t session_want_mark(session *run);
 /* The first part of session_run: connects, opens the log and makes the merge. `resume` may be NULL. */
 rowtap_status session_resume(session *run, const rowtap_offset *resume, rowtap_error **error);
 
-/* The bodies of its threads. The scout looks for new tables, and stops the session when it finds one. */
+/* The bodies of its threads. The scout measures the lag and looks for new tables, and stops the session when it finds
+ * one. */
 void log_reader_run(session *run);
 void *worker_run(void *run);
-void *scout_run(void *run);
-bool scout_is_needed(const rowtap_config *config);
+void *scout_run(void *argument);
 
 #endif

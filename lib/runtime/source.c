@@ -9,8 +9,9 @@
 #include "key/key.h"
 #include "row/batch.h"
 #include "runtime/budget.h"
-#include "runtime/choice.h"
 #include "runtime/identity.h"
+#include "runtime/vet.h"
+#include "select/selector.h"
 
 #include <poll.h>
 
@@ -25,6 +26,7 @@ struct rowtap_source {
     driver_link link;
     const char *identity;
     chunk_limits limits;
+    selector selection; /* for the one table that is being read */
     /* The plan: the chosen tables, the one in hand, and what is left of it. */
     bool chosen;
     table_choice choice;
@@ -43,6 +45,7 @@ static rowtap_status connect_source(rowtap_source *source, const rowtap_config *
     const rowtap_driver *driver = config_driver(source->config);
     source->link.driver = driver;
     source->limits = budget_of(config).chunk;
+    TRY(selector_open(&source->selection, config, NULL, 1, error));
     TRY(driver->open(driver->context, source->config, &source->opened, error));
     return driver->connect(source->opened, &source->link.connection, &source->identity, error);
 }
@@ -79,6 +82,7 @@ void rowtap_source_close(rowtap_source *source)
         source->link.driver->disconnect(source->link.connection);
     if (source->opened)
         source->link.driver->close(source->opened);
+    selector_close(&source->selection);
     range_free(&source->rest);
     choice_free(&source->choice);
     rowtap_comparator_free(source->comparator);
@@ -104,7 +108,9 @@ rowtap_status source_vet_tables(const rowtap_config *config, const rowtap_offset
     TRY(rowtap_source_open(config, &source, error));
     rowtap_status status = choice_make(source->link, config, offset, &(recovery){0}, &source->choice, error);
     if (status == ROWTAP_OK)
-        status = choice_refuse_unfit(source->link, &source->choice, error);
+        status = vet_refuse_unfit(source->link, &source->choice, error);
+    if (status == ROWTAP_OK)
+        status = vet_rules(source->link, &source->selection.rules, &source->choice, error);
     rowtap_source_close(source);
     return status;
 }
@@ -133,7 +139,8 @@ rowtap_status rowtap_source_check(rowtap_source *source, rowtap_reporter *report
     if (found.errors)
         return FAIL(error, ROWTAP_BAD_SETUP, "the check found %zu %s\nApply each remedy, and check again.",
                     found.errors, found.errors == 1 ? "problem" : "problems");
-    return ROWTAP_OK;
+    TRY(vet_rules(source->link, &source->selection.rules, &source->choice, error));
+    return rules_refuse_unused(&source->selection.rules, error);
 }
 
 /* Turns the driver's "not now" into a pause before the next try, or into an error once the link's timeout is up. */
@@ -205,6 +212,8 @@ rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk
                     "Read it with the same chunk.compare and chunk.locale.",
                     name, chunk_key_order(chunk), rowtap_comparator_name(source->comparator));
 
+    TRY(selector_set_table(&source->selection, 0, request.schema, true, error));
+
     rowtap_status status = ROWTAP_OK;
     int64_t start_ms = clock_now_ms();
     do {
@@ -235,6 +244,8 @@ rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out,
         status = end_read(source, error);
     if (status == ROWTAP_OK && batch->read_count == 0)
         status = ROWTAP_END;
+    if (status == ROWTAP_OK)
+        status = selector_apply(&source->selection, batch, error);
     if (status == ROWTAP_OK)
         *out = batch;
     else

@@ -62,8 +62,9 @@ bool world_check(world *state, rowtap_status status)
     return !findings->fault[0];
 }
 
-static void deliver(void *context, rowtap_batch *batch)
+static rowtap_status deliver(void *context, rowtap_batch *batch, rowtap_error **error)
 {
+    (void)error;
     world *state = context;
     oracle_take(&state->host, batch);
     rowtap_bytes blob = {0};
@@ -74,6 +75,7 @@ static void deliver(void *context, rowtap_batch *batch)
             state->after_batch(state);
     }
     rowtap_batch_free(batch);
+    return ROWTAP_OK;
 }
 
 rowtap_watermark world_watermark(const world *state, model_snapshot *snapshot)

@@ -109,6 +109,10 @@ static void apply(rig *test, const rowtap_event *event)
     rig_table *table = &test->tables[rowtap_schema_table(event->schema)->local_name[1] - '0'];
     table->events[event->op]++;
     table->has_schema |= event->op == ROWTAP_OP_SCHEMA;
+    if (event->op == ROWTAP_OP_SCHEMA)
+        table->columns = rowtap_schema_table(event->schema)->column_count;
+    if (event->after.block && table->columns != rowtap_schema_table(event->schema)->column_count)
+        ck_abort_msg("a row does not have the last schema's columns");
     if (event->op == ROWTAP_OP_TRUNCATE)
         memset(table->copy, 0, sizeof table->copy);
     if (event->before.block || event->after.block)
@@ -146,7 +150,12 @@ rowtap_status rig_drain(rig *test)
 
 bool rig_matches(const rig *test, size_t table)
 {
-    return memcmp(test->tables[table].source, test->tables[table].copy, sizeof test->tables[table].copy) == 0;
+    for (int64_t key = 0; key < RIG_KEYS; key++) {
+        int64_t number = test->tables[table].source[key];
+        if (test->tables[table].copy[key] != (!test->selects || test->selects(key, number) ? number : 0))
+            return false;
+    }
+    return true;
 }
 
 void rig_await_match(rig *test, size_t table)

@@ -18,6 +18,7 @@ typedef struct rig_table {
     int64_t source[RIG_KEYS]; /* each key's number, or 0 for no row */
     int64_t copy[RIG_KEYS];
     bool has_schema;
+    size_t columns;         /* in the last schema event */
     size_t events[RIG_OPS]; /* by op */
 } rig_table;
 
@@ -31,6 +32,7 @@ typedef struct rig {
     rig_table tables[RIG_TABLES];
     size_t events[RIG_OPS]; /* by op */
     bool in_transaction;
+    bool (*selects)(int64_t key, int64_t number); /* the rows that the copy should have; NULL for all */
     atomic_size_t warnings;
 } rig;
 

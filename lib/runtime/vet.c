@@ -1,0 +1,95 @@
+/* Vetting new tables through the driver's check and its descriptions. Nothing here changes the server. */
+#include "runtime/vet.h"
+
+#include "base/error.h"
+#include "select/view.h"
+
+static rowtap_status vet_table(driver_link link, rule_set *rules, const rowtap_chosen_table *table,
+                               rowtap_error **error)
+{
+    rowtap_schema *schema = NULL;
+    TRY(link.driver->describe(link.connection, table->space, table->local_name, &schema, error));
+    view seen;
+    rowtap_status status = view_bind(rules, link.driver, schema, &seen, error);
+    rowtap_error_locate(error, schema->table.name, NULL);
+    view_free(&seen);
+    rowtap_schema_free(schema);
+    return status;
+}
+
+rowtap_status vet_rules(driver_link link, rule_set *rules, const table_choice *choice, rowtap_error **error)
+{
+    for (size_t i = choice->kept_end; i < choice->count; i++) {
+        rowtap_table names = {.space = choice->tables[i].space, .local_name = choice->tables[i].local_name};
+        size_t next = 0;
+        rowtap_status status =
+            rules_next(rules, &names, &next) ? vet_table(link, rules, &choice->tables[i], error) : ROWTAP_OK;
+        if (status_failed(status))
+            return status;
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_new(driver_link link, const table_choice *choice, rowtap_reporter *report, void *context,
+                               rowtap_error **error)
+{
+    if (!link.driver->check || choice->count == choice->kept_end)
+        return ROWTAP_OK;
+    return link.driver->check(link.connection, choice->tables + choice->kept_end, choice->count - choice->kept_end,
+                              report, context, error);
+}
+
+static void keep_first(void *first, rowtap_severity severity, const rowtap_error *finding)
+{
+    if (severity == ROWTAP_SEVERITY_ERROR && finding->table)
+        error_copy(first, finding);
+}
+
+rowtap_status vet_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error)
+{
+    rowtap_error *first = NULL;
+    rowtap_status status = check_new(link, choice, keep_first, &first, error);
+    if (status == ROWTAP_OK && first) {
+        error_copy(error, first);
+        status = first->status;
+    }
+    rowtap_error_free(first);
+    return status;
+}
+
+typedef struct skipper {
+    const rowtap_config *config;
+    byte_set *warned;
+    table_choice *choice;
+    bool *unfit;
+} skipper;
+
+static void note_unfit(void *context, rowtap_severity severity, const rowtap_error *finding)
+{
+    skipper *skip = context;
+    for (size_t i = skip->choice->kept_end; i < skip->choice->count && severity == ROWTAP_SEVERITY_ERROR; i++) {
+        const table_origin *origin = &skip->choice->origins[i];
+        if (origin->index != CHOICE_NEW || !text_equal(origin->name, finding->table))
+            continue;
+        skip->unfit[i] = true;
+        size_t known = skip->warned->count;
+        if (byte_set_add(skip->warned, bytes_of_text(origin->name)) >= known)
+            rowtap_config_log(skip->config, ROWTAP_SEVERITY_WARNING, "the new table %s is not captured yet: %s. %s",
+                              origin->name, finding->message, finding->remedy ? finding->remedy : "");
+    }
+}
+
+rowtap_status vet_skip_unfit(driver_link link, const rowtap_config *config, byte_set *warned, table_choice *choice,
+                             rowtap_error **error)
+{
+    skipper skip = {config, warned, choice, memory_new(choice->count, sizeof(bool))};
+    if (!skip.unfit)
+        return FAIL_NO_MEMORY(error);
+    rowtap_status status = check_new(link, choice, note_unfit, &skip, error);
+    for (size_t i = choice->count; i-- > 0;) {
+        if (skip.unfit[i])
+            choice_remove(choice, i);
+    }
+    memory_free(skip.unfit);
+    return status;
+}

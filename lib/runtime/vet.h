@@ -1,0 +1,20 @@
+/* Trying out the tables that are to be copied, before anything is made on the server for them. */
+#ifndef ROWTAP_RUNTIME_VET_H
+#define ROWTAP_RUNTIME_VET_H
+
+#include "base/byte_set.h"
+#include "runtime/choice.h"
+#include "select/rules.h"
+
+/* Fails if a column list or filter does not fit such a table as it is today. */
+rowtap_status vet_rules(driver_link link, rule_set *rules, const table_choice *choice, rowtap_error **error);
+
+/* Fails with the first error that the driver's check finds in a table to be copied. */
+rowtap_status vet_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error);
+
+/* Leaves out each table that the offset never had and that the check finds an error in, with one warning for each name
+ * that is not yet in `warned`. A table is often made first and given its key a moment later. */
+rowtap_status vet_skip_unfit(driver_link link, const rowtap_config *config, byte_set *warned, table_choice *choice,
+                             rowtap_error **error);
+
+#endif

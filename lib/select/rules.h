@@ -1,0 +1,51 @@
+/* The rules that say which columns and rows of each table the host gets. Each of the options `columns`,
+ * `columns.exclude` and `filter` holds rules of the form `PATTERN: BODY`, separated by semicolons. */
+#ifndef ROWTAP_SELECT_RULES_H
+#define ROWTAP_SELECT_RULES_H
+
+#include <rowtap/config.h>
+
+#include "base/buffer.h"
+#include "config/pattern.h"
+
+typedef enum rule_kind {
+    RULE_COLUMNS,
+    RULE_EXCLUDE,
+    RULE_FILTER,
+} rule_kind;
+
+typedef struct rule {
+    rule_kind kind;
+    pattern_list tables;
+    char *body;
+} rule;
+
+typedef struct rule_set {
+    rule *rules;
+    size_t count;
+    size_t capacity;
+    buffer text; /* all of them, each as `OPTION PATTERN: BODY;`, for an offset to keep; no data if there are none */
+} rule_set;
+
+/* These check the grammar. The second reads the `text` of a set, which may be NULL. Call rules_free whatever they
+ * return. */
+rowtap_status rules_from_config(const rowtap_config *config, rule_set *set, rowtap_error **error);
+rowtap_status rules_from_text(const char *text, rule_set *set, rowtap_error **error);
+void rules_free(rule_set *set);
+
+/* The first rule from *next on that is about the table, or NULL. Start with *next at 0. */
+const rule *rules_next(rule_set *set, const rowtap_table *table, size_t *next);
+
+/* Whether both sets say the same of the table. */
+bool rules_agree(rule_set *a, rule_set *b, const rowtap_table *table);
+
+/* The second fails if some rule is about none of the tables that the first was told of. */
+void rules_note_table(rule_set *set, const rowtap_table *table);
+rowtap_status rules_refuse_unused(const rule_set *set, rowtap_error **error);
+
+/* Reads a list of names. Each is marked in `named`, or without a schema only checked. A name that the schema lacks is
+ * an error if it is `required`, and always if a column was just renamed from it. */
+rowtap_status rule_mark_columns(const char *body, const rowtap_schema *schema, bool required, bool *named,
+                                rowtap_error **error);
+
+#endif

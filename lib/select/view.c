@@ -1,0 +1,120 @@
+/* Binding rules to a schema. A name that does not fit is always an error, since a rule that quietly did nothing would
+ * hand out what it was written to hold back. */
+#include "select/view.h"
+
+#include "base/error.h"
+
+void view_free(view *seen)
+{
+    rowtap_schema_free(seen->source);
+    rowtap_schema_free(seen->shown);
+    memory_free(seen->kept);
+    filter_free(&seen->rows);
+    *seen = (view){0};
+}
+
+static bool is_key_column(const rowtap_schema *schema, size_t column)
+{
+    for (size_t i = 0; i < schema->table.key_count; i++) {
+        if (schema->key[i].column == column)
+            return true;
+    }
+    return false;
+}
+
+/* A row that leaves the filter must become a delete, and only its old values can say that it was in. */
+static rowtap_status check_old_values(const view *seen, const rowtap_driver *driver, rowtap_error **error)
+{
+    const rowtap_schema *schema = seen->source;
+    if (!driver || !seen->rows.count || !schema->table.key_count ||
+        (driver->logs_old_rows && driver->logs_old_rows(schema)))
+        return ROWTAP_OK;
+    for (size_t i = 0; i < schema->table.column_count; i++) {
+        if (filter_uses(&seen->rows, i) && !is_key_column(schema, i))
+            return FAIL(
+                error, ROWTAP_BAD_SETUP,
+                "the filter of %s uses column %s, whose old value the log does not carry\n"
+                "Filter on key columns only, or have whole old rows logged (on PostgreSQL, REPLICA IDENTITY FULL).",
+                schema->table.name, schema->columns[i].name);
+    }
+    return ROWTAP_OK;
+}
+
+static size_t kept_before(const view *seen, size_t column)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < column; i++)
+        count += seen->kept[i];
+    return count;
+}
+
+static rowtap_status project(view *seen, rowtap_error **error)
+{
+    const rowtap_schema *source = seen->source;
+    const rowtap_table *table = &source->table;
+    if (kept_before(seen, table->column_count) == 0)
+        return FAIL(error, ROWTAP_BAD_USAGE, "the column lists leave nothing of %s\nExclude the table instead.",
+                    table->name);
+    TRY(rowtap_schema_new(table->space, table->local_name, bytes_of(NULL, 0), &seen->shown, error));
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (seen->kept[i])
+            TRY(rowtap_schema_add_column(seen->shown, &source->columns[i], error));
+    }
+    for (size_t i = 0; i < table->key_count; i++) {
+        rowtap_key_part part = source->key[i];
+        if (!seen->kept[part.column])
+            return FAIL(error, ROWTAP_BAD_USAGE,
+                        "the column lists leave out %s, which is part of the key of %s\nKeep every key column.",
+                        source->columns[part.column].name, table->name);
+        part.column = kept_before(seen, part.column);
+        TRY(rowtap_schema_add_key_part(seen->shown, &part, error));
+    }
+    return ROWTAP_OK;
+}
+
+/* A wildcard may exclude a column from whichever tables have it. */
+static bool must_find_columns(const rule *one)
+{
+    for (size_t i = 0; i < one->tables.count && one->kind == RULE_EXCLUDE; i++) {
+        if (one->tables.patterns[i].space.wild || one->tables.patterns[i].table.wild)
+            return false;
+    }
+    return true;
+}
+
+/* `marks` has two flags for each column: first those that are listed, then those that are excluded. */
+static rowtap_status apply_rules(rule_set *rules, view *seen, bool *marks, rowtap_error **error)
+{
+    const rowtap_schema *schema = seen->source;
+    size_t count = schema->table.column_count;
+    bool has_list = false;
+    const rule *one = NULL;
+    for (size_t next = 0; (one = rules_next(rules, &schema->table, &next));) {
+        has_list |= one->kind == RULE_COLUMNS;
+        if (one->kind == RULE_FILTER)
+            TRY(filter_add(&seen->rows, one->body, schema, error));
+        else
+            TRY(rule_mark_columns(one->body, schema, must_find_columns(one),
+                                  marks + (one->kind == RULE_EXCLUDE ? count : 0), error));
+    }
+    for (size_t i = 0; i < count; i++)
+        marks[i] = (marks[i] || !has_list) && !marks[count + i];
+    return ROWTAP_OK;
+}
+
+rowtap_status view_bind(rule_set *rules, const rowtap_driver *driver, const rowtap_schema *schema, view *out,
+                        rowtap_error **error)
+{
+    size_t count = schema->table.column_count;
+    *out = (view){.source = rowtap_schema_retain(schema), .kept = memory_new(2 * count, sizeof(bool))};
+    if (!out->kept)
+        return FAIL_NO_MEMORY(error);
+    TRY(apply_rules(rules, out, out->kept, error));
+    TRY(check_old_values(out, driver, error));
+    if (kept_before(out, count) < count)
+        return project(out, error);
+    memory_free(out->kept);
+    out->kept = NULL;
+    out->shown = rowtap_schema_retain(schema);
+    return ROWTAP_OK;
+}

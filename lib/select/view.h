@@ -1,0 +1,23 @@
+/* What the rules make of one schema: the columns that the host sees, and the filter on its rows. */
+#ifndef ROWTAP_SELECT_VIEW_H
+#define ROWTAP_SELECT_VIEW_H
+
+#include <rowtap/driver.h>
+
+#include "select/filter.h"
+#include "select/rules.h"
+
+typedef struct view {
+    rowtap_schema *source;
+    rowtap_schema *shown; /* the same, if no column is left out */
+    bool *kept;           /* for each column of the source; NULL if all are */
+    filter rows;
+} view;
+
+/* `driver` is NULL where there is no log to filter. Fails with ROWTAP_BAD_USAGE or ROWTAP_BAD_SETUP if a rule does not
+ * fit the table. Call view_free whatever this returns. */
+rowtap_status view_bind(rule_set *rules, const rowtap_driver *driver, const rowtap_schema *schema, view *out,
+                        rowtap_error **error);
+void view_free(view *seen);
+
+#endif
