@@ -1,6 +1,6 @@
 """Kills `rowtap capture --to FILE --state DIR` again and again, until enough kills have landed in each phase.
 
-A kill counts by the offset that it left behind, which is what the next run has to resume from. The phases are steered
+A kill counts by the offset that it left behind, which is what the next run has to resume from. Each phase is steered
 for, and steered for again when a kill misses, so a loaded machine changes only how many kills it takes.
 """
 
@@ -10,10 +10,25 @@ import random
 from collections import Counter
 
 from .oracle import Oracle, parse_events
+from .proxy import Proxy
 
-SNAPSHOT, TRANSACTION, STREAMING = "in mid-snapshot", "in mid-transaction", "while streaming"
+START = "before the first row"
+SNAPSHOT = "in mid-snapshot"
+TRANSACTION = "in mid-transaction"
+STREAMING = "while streaming"
+
 MAX_KILLS = 500
 MAX_RUN_BYTES = 200_000
+SLOW_LINK_BYTES_PER_SECOND = 2_000_000
+CAUGHT_UP = b'"op":"caught-up"'
+
+
+def phase_of(offset):
+    if not offset or all(table["phase"] == "copying" and not table["ranges"] for table in offset["chw"]):
+        return START
+    if any(table["phase"] != "streaming" for table in offset["chw"]):
+        return SNAPSHOT
+    return TRANSACTION if "transaction" in offset["bop"] else STREAMING
 
 
 class KilledCapture:
@@ -28,10 +43,11 @@ class KilledCapture:
         self.chance = random.Random(name)
         self.kills = Counter()
         self.size = 0
+        self.offset = None
 
-    def start(self, *arguments, options=None):
+    def start(self, *arguments, options=None, port=None):
         arguments = ["-t", self.db.table("*"), "--to", self.output, "--state", self.state, *arguments]
-        return self.rowtap.start("capture", self.db.uri(), *arguments, options=self.options | (options or {}))
+        return self.rowtap.start("capture", self.db.uri(port=port), *arguments, options=self.options | (options or {}))
 
     def new_output(self):
         """What lies past the end that the file had at the last kill."""
@@ -41,63 +57,49 @@ class KilledCapture:
             file.seek(self.size)
             return file.read()
 
-    def run_and_kill(self, is_enough, options):
-        """Runs until is_enough(new output), and gives the phase in which the kill landed, if any."""
+    def stored_offset(self):
+        result = self.rowtap.run("offset", "show", "--state", self.state, status=0 if self.offset else None)
+        return json.loads(result.stdout) if result.stdout else None
+
+    def run_and_kill(self, is_enough, options=None, port=None):
+        """Runs until is_enough(new output), and gives the phase in which the kill landed."""
         assert self.kills.total() < MAX_KILLS, f"the kills do not land where they should: {self.kills}"
         sizes = {"chunk.workers": self.chance.randint(1, 3), "batch.max_events": self.chance.randint(10, 60)}
-        running = self.start(options=sizes | options)
+        running = self.start(options=sizes | (options or {}), port=port)
         running.wait_for(lambda: is_enough(self.new_output()), "more output")
         running.kill()
         self.size = self.output.stat().st_size
-        phase = self.stored_phase()
-        self.kills[phase] += 1
-        return phase
+        self.offset = self.stored_offset()
+        self.kills[phase_of(self.offset)] += 1
+        return phase_of(self.offset)
 
-    def stored_phase(self):
-        offset = json.loads(self.rowtap.run("offset", "show", "--state", self.state).stdout)
-        if any(table["phase"] != "streaming" for table in offset["chw"]):
-            return SNAPSHOT
-        return TRANSACTION if offset["bop"].get("transaction") else STREAMING
+    def kill_in_snapshot(self, rows_per_run):
+        """The snapshot is slowed, so that a run is killed well before it can finish the rest."""
+        wanted = self.chance.randint(rows_per_run // 2, rows_per_run * 3 // 2)
+        chunk_rows = self.chance.randint(rows_per_run // 8, rows_per_run // 2)
 
-    def kill_through_snapshot(self, rows_per_run):
-        """The snapshot is slowed, so that a run is seen and killed well before it can finish the rest."""
-        while True:
-            wanted = self.chance.randint(rows_per_run // 2, rows_per_run * 3 // 2)
-            options = {
-                "chunk.rows": self.chance.randint(rows_per_run // 8, rows_per_run // 2),
-                "snapshot.max_rows_per_second": rows_per_run * 10,
-            }
+        def is_enough(output):
+            reads = output.count(b'"op":"read"')
+            return reads >= wanted or CAUGHT_UP in output or (not reads and len(output) > MAX_RUN_BYTES)
 
-            def is_enough(output, wanted=wanted):
-                reads = output.count(b'"op":"read"')
-                return reads >= wanted or b'"op":"caught-up"' in output or (not reads and len(output) > MAX_RUN_BYTES)
+        options = {"chunk.rows": chunk_rows, "snapshot.max_rows_per_second": rows_per_run * 10}
+        return self.run_and_kill(is_enough, options)
 
-            if self.run_and_kill(is_enough, options) != SNAPSHOT:
-                return
+    def kill_in_transaction(self, slow_port):
+        """The link is slowed, so that a big transaction takes many stored offsets to arrive."""
 
-    def kill_after_bytes(self, low, high):
-        wanted = self.chance.randint(low, high)
-        return self.run_and_kill(lambda output: len(output) >= wanted, {})
+        def is_enough(output):
+            offset = output and self.stored_offset()
+            moved_within = phase_of(offset) == TRANSACTION and offset != self.offset
+            return moved_within or CAUGHT_UP in output or len(output) > MAX_RUN_BYTES * 10
 
-    def kill_in_transactions(self, count, write_big):
-        """write_big(mark) commits a transaction of many batches, whose rows hold the text `mark`."""
-        for number in itertools.count():
-            mark = f"{self.state.name}-big-{number}"
-            write_big(mark)
-            self.run_and_kill(lambda _, mark=mark: mark.encode() in self.output.read_bytes(), {})
-            while self.kills[TRANSACTION] < count and self.kill_after_bytes(2_000, 20_000) == TRANSACTION:
-                pass
-            if self.kills[TRANSACTION] >= count:
-                return
+        return self.run_and_kill(is_enough, port=slow_port)
 
-    def kill_while_streaming(self, count):
-        while self.kills[STREAMING] < count:
-            wanted = self.chance.randint(1, 3_000)
-
-            def is_enough(output, wanted=wanted):
-                return len(output.partition(b'"op":"caught-up"')[2]) > wanted or len(output) > MAX_RUN_BYTES
-
-            self.run_and_kill(is_enough, {})
+    def kill_while_streaming(self):
+        wanted = self.chance.randint(1, 10_000)
+        return self.run_and_kill(
+            lambda output: len(output.partition(CAUGHT_UP)[2]) > wanted or len(output) > MAX_RUN_BYTES * 10
+        )
 
     def finish(self):
         """Once the writers have stopped: catches up, and gives the oracle that has replayed the whole file."""
@@ -109,12 +111,27 @@ class KilledCapture:
 
 
 def kill_in_every_phase(rowtap, db, kills_per_phase, row_count, write_big, options=None):
-    """Gives the captures that it took, to be finished: a snapshot that ends too soon is made up for by another."""
+    """Gives the captures that it took, to be finished: a snapshot that ends too soon is made up for by another.
+
+    write_big(text) commits a transaction that puts the text in a thousand rows or more.
+    """
     captures = []
     while sum(capture.kills[SNAPSHOT] for capture in captures) < kills_per_phase:
         assert len(captures) < 10, "every snapshot ended before it could be killed"
-        captures.append(KilledCapture(rowtap, db, f"capture{len(captures)}", options or {}))
-        captures[-1].kill_through_snapshot(row_count // (kills_per_phase * 3 // 2))
-    captures[-1].kill_in_transactions(kills_per_phase, write_big)
-    captures[-1].kill_while_streaming(kills_per_phase)
+        capture = KilledCapture(rowtap, db, f"capture{len(captures)}", options or {})
+        captures.append(capture)
+        while capture.kill_in_snapshot(row_count // (kills_per_phase + 2)) in (START, SNAPSHOT):
+            pass
+
+    with Proxy(db.server.port) as proxy:
+        proxy.slow_down(SLOW_LINK_BYTES_PER_SECOND)
+        numbers = itertools.count()
+        write_big(f"{next(numbers):0300}")
+        while capture.kills[TRANSACTION] < kills_per_phase:
+            if capture.kill_in_transaction(proxy.port) != TRANSACTION:
+                write_big(f"{next(numbers):0300}")
+
+    before = capture.kills[STREAMING]
+    while capture.kills[STREAMING] < max(kills_per_phase, before + kills_per_phase // 2):
+        capture.kill_while_streaming()
     return captures

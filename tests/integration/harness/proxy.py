@@ -1,8 +1,9 @@
-"""A TCP proxy on loopback, in front of a test's own server, whose links can be cut or stalled."""
+"""A TCP proxy on loopback, in front of a test's own server, whose links can be cut, stalled or slowed."""
 
 import contextlib
 import socket
 import threading
+import time
 
 
 class Proxy:
@@ -18,6 +19,7 @@ class Proxy:
         self.flowing.set()
         self.lock = threading.Lock()
         self.budget = None
+        self.bytes_per_second = None
         self.sockets = []
         self.pumps = []
         self.acceptor = threading.Thread(target=self.accept, daemon=True)
@@ -50,12 +52,17 @@ class Proxy:
         """Stops forwarding on old and new links, without closing them."""
         self.flowing.clear()
 
+    def slow_down(self, bytes_per_second):
+        """Limits what the server sends on each link."""
+        self.bytes_per_second = bytes_per_second
+
     def refuse(self):
         """Closes each new link at once."""
         self.refusing = True
 
     def resume(self):
-        """Undoes stall and refuse."""
+        """Undoes stall, slow_down and refuse."""
+        self.bytes_per_second = None
         self.refusing = False
         self.flowing.set()
 
@@ -79,12 +86,14 @@ class Proxy:
 
     def pump(self, source, target, from_server):
         with contextlib.suppress(OSError):  # either end was closed
-            while data := source.recv(1 << 16):
+            while data := source.recv(1 << 14):
                 self.flowing.wait()
                 last_bytes = self.spend(len(data)) if from_server else None
                 target.sendall(data[:last_bytes])
                 if last_bytes is not None:
                     self.cut()
+                if from_server and (rate := self.bytes_per_second):
+                    time.sleep(len(data) / rate)
         self.flowing.wait()
         shut(source)
         shut(target)
