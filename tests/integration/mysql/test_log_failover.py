@@ -1,7 +1,7 @@
 """A capture goes on by GTID on a replica, whose files, offsets and order of transactions differ."""
 
 import pytest
-from binlog_steps import SMALL_MEMORY, TABLE, WIDE_TABLE, WITH_GTIDS, failure, insert_wide, inserted, stopped, streaming
+from harness.binlog import SMALL_MEMORY, TABLE, WIDE_TABLE, WITH_GTIDS, failure, insert_wide, inserted, stopped, streaming
 from harness import BEFORE_READ, STREAM, catalog
 
 pytestmark = pytest.mark.servers(*WITH_GTIDS)

@@ -4,7 +4,7 @@ import zlib
 
 import pymysql
 import pytest
-from binlog_steps import TABLE, WIDE_TABLE, assert_memory_grew_less, failure, insert_wide, inserted, logged_events, stopped, streaming
+from harness.binlog import TABLE, WIDE_TABLE, assert_memory_grew_less, failure, insert_wide, inserted, logged_events, stopped, streaming
 
 
 def compress(db):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from binlog_steps import TABLE, failure, inserted, numbers, position, purge_log, reset_log, stopped, streaming
+from harness.binlog import TABLE, failure, inserted, numbers, position, purge_log, reset_log, stopped, streaming
 
 
 def run_to_the_end_of_the_log(host):

@@ -4,7 +4,7 @@ import datetime
 import threading
 
 import pytest
-from binlog_steps import TABLE, WITH_GTIDS, failure, gtids, inserted, position, purge_log, reset_log, stopped, streaming
+from harness.binlog import TABLE, WITH_GTIDS, failure, gtids, inserted, position, purge_log, reset_log, stopped, streaming
 from harness import STREAM, Oracle, wait_for
 
 

@@ -1,7 +1,7 @@
 """Only what commits is delivered, once, whatever the size of a transaction and wherever a batch ends."""
 
 import pytest
-from binlog_steps import (
+from harness.binlog import (
     SMALL_MEMORY,
     TABLE,
     WIDE_TABLE,

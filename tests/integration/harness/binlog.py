@@ -4,7 +4,10 @@ import contextlib
 
 import pymysql
 import pytest
-from harness import CaptureError, paths, wait_for
+
+from . import paths
+from .host import CaptureError
+from .waiting import wait_for
 
 TABLE = "CREATE TABLE t(id INT PRIMARY KEY, v INT)"
 WIDE_TABLE = "CREATE TABLE t(id INT PRIMARY KEY, p LONGTEXT)"
