@@ -8,7 +8,6 @@ enum {
     MYSQL_MAY_HOLD_STATEMENTS = 1,
     MARIADB_STANDALONE = 1,
     MARIADB_HAS_COMMIT_ID = 2,
-    MARIADB_TRANSACTIONAL = 4,
     MARIADB_XA_PREPARE = 64,
     MARIADB_XA_OUTCOME = 128,
     MARIADB_EXTRA_START_ALTER = 2,
@@ -95,7 +94,8 @@ static void read_domain(cursor *in, binlog_group *out)
     out->id.origin.domain = (uint32_t)cursor_le(in, 4);
     uint8_t flags = cursor_byte(in);
     out->is_transaction = !(flags & MARIADB_STANDALONE);
-    out->may_not_commit = (flags & MARIADB_XA_PREPARE) || !(flags & MARIADB_TRANSACTIONAL);
+    /* One that made a temporary table and rolled back is logged whole, with the flags of one that commits. */
+    out->may_not_commit = true;
     if (flags & MARIADB_HAS_COMMIT_ID)
         cursor_le(in, 8);
     if (!(flags & (MARIADB_XA_PREPARE | MARIADB_XA_OUTCOME)) && in->left)

@@ -137,7 +137,9 @@ static rowtap_status close_group(log_reader *reader, group_ending ending, rowtap
 static void make_room(log_reader *reader)
 {
     transaction *gathered = &reader->gathered;
-    bool may_not_commit = !reader->replay.dump && reader->stream.framer.group.may_not_commit;
+    /* A group that is replayed, or that an earlier run began to deliver, is known to commit. */
+    bool may_not_commit =
+        reader->stream.framer.group.may_not_commit && !reader->replay.dump && !reader->unfinished.label;
     if (gathered->foreseen || (!may_not_commit && !gathered->savepoint_count)) {
         deliver(reader, READER_DELIVERING_PART, buffer_bytes(&gathered->held));
     } else {

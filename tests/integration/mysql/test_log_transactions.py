@@ -126,14 +126,15 @@ def test_rows_rolled_back_to_a_savepoint_are_not_delivered(db, new_host, count, 
                SAVEPOINT outermost; {insert_wide(count, first=1001)};
                SAVEPOINT `in ner`; {insert_wide(count, first=2001)}; ROLLBACK TO `IN NER`;
                ROLLBACK TO outermost; {insert_wide(count, first=3001)}; SAVEPOINT kept; COMMIT""")
-    assert any(text.startswith("ROLLBACK TO") for _, _, text in logged_events(db.server, start))
+    logged = "ROLLBACK TO" if db.server.is_mariadb else "SAVEPOINT"  # MySQL 8 cuts the undone rows from its log
+    assert any(text.startswith(logged) for _, _, text in logged_events(db.server, start))
     host.finish()
     assert inserted(host) == [*range(1, 1 + count), *range(3001, 3001 + count)]
 
 
 @pytest.mark.parametrize("count", [2, 500], ids=["held", "read-twice"])
 def test_a_logged_rollback_delivers_nothing(db, new_host, count):
-    """A temporary table cannot be rolled back, so some servers then log the rows and a ROLLBACK."""
+    """A temporary table cannot be rolled back, so MariaDB then logs the rows and a ROLLBACK."""
     db.run(WIDE_TABLE)
     host = streaming(new_host, db, options=SMALL_MEMORY)
     db.run(f"BEGIN; {insert_wide(count)}; CREATE TEMPORARY TABLE scratch(a INT); ROLLBACK")
