@@ -10,8 +10,10 @@ from harness import paths
 
 @pytest.mark.parametrize("part", ["reads", "log", "watermarks", pytest.param("captures", marks=pytest.mark.smoke)])
 def test_the_driver_keeps_its_contract(db, part):
+    # The suite connects hundreds of times, and handshakes would take most of its time.
+    uri = db.uri() + ("?tls=disabled" if db.engine == "mysql" else "")
     result = subprocess.run(
-        [paths.program(f"conformance-{db.engine}"), db.uri()],
+        [paths.program(f"conformance-{db.engine}"), uri],
         env=os.environ | {"CK_RUN_CASE": part},
         capture_output=True,
         errors="replace",
