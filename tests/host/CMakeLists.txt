@@ -10,7 +10,7 @@ foreach(driver postgres mysql)
     endif()
 endforeach()
 
-add_executable(test-host main.c gates.c)
+add_executable(test-host main.c gates.c held_rows.c)
 target_link_libraries(test-host PRIVATE test-drivers Threads::Threads)
 
 add_executable(test-probe probe.c)

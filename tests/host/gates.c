@@ -1,6 +1,8 @@
 /* The gated driver. Handles pass through unwrapped, so only the functions that hold a gate are replaced. */
 #include "gates.h"
 
+#include "held_rows.h"
+
 #include <pthread.h>
 #include <time.h>
 
@@ -12,6 +14,14 @@ static bool reading_log;
 static int setters;
 static const rowtap_driver *real;
 static rowtap_driver gated;
+
+/* A worker makes one read at a time. */
+static _Thread_local struct {
+    const rowtap_schema *schema;
+    bool has_passed;
+    bool has_ended; /* the real read has, and its rows are held */
+    held_rows rows;
+} current_read;
 
 static void notify_and_unlock(void)
 {
@@ -37,6 +47,15 @@ static void pass(gate_name name)
     if (!interrupted)
         count_pass(gate);
     pthread_mutex_unlock(&mutex);
+}
+
+static bool pass_if_open(gate_name name)
+{
+    pthread_mutex_lock(&mutex);
+    bool is_open = gates[name].permits == GATE_OPEN;
+    gates[name].passed += is_open;
+    pthread_mutex_unlock(&mutex);
+    return is_open;
 }
 
 static void set_interrupted(bool value)
@@ -66,14 +85,48 @@ static rowtap_status gated_read_start(void *connection, const rowtap_read_reques
     rowtap_status status = real->read_start(connection, request, watermark, error);
     if (status == ROWTAP_TIMEOUT)
         gate_add(GATE_BEFORE_READ, 1);
+    current_read.schema = request->schema;
+    current_read.has_passed = current_read.has_ended = false;
     return status;
+}
+
+static rowtap_status read_ahead(void *connection, rowtap_error **error)
+{
+    const rowtap_value *row;
+    rowtap_status status;
+    while ((status = real->read_next(connection, &row, error)) == ROWTAP_OK) {
+        if (!held_rows_add(&current_read.rows, current_read.schema, row)) {
+            rowtap_error_set(error, ROWTAP_NO_MEMORY, "the test host cannot hold the chunk");
+            return ROWTAP_NO_MEMORY;
+        }
+    }
+    if (status != ROWTAP_END)
+        return status;
+    current_read.has_ended = true;
+    return real->read_end(connection, error);
+}
+
+/* The engine may deliver a chunk as soon as it has the last row. So to hold a chunk that is read, and has no locks, the
+ * whole read is made and ended before the engine gets its first row. */
+static rowtap_status gated_read_next(void *connection, const rowtap_value **row, rowtap_error **error)
+{
+    if (!current_read.has_passed && !pass_if_open(GATE_AFTER_READ)) {
+        rowtap_status status = read_ahead(connection, error);
+        if (status != ROWTAP_OK)
+            return status;
+        pass(GATE_AFTER_READ);
+    }
+    current_read.has_passed = true;
+    if (!current_read.has_ended)
+        return real->read_next(connection, row, error);
+    *row = held_rows_take(&current_read.rows);
+    return *row ? ROWTAP_OK : ROWTAP_END;
 }
 
 static rowtap_status gated_read_end(void *connection, rowtap_error **error)
 {
-    rowtap_status status = real->read_end(connection, error);
-    pass(GATE_AFTER_READ);
-    return status;
+    held_rows_clear(&current_read.rows);
+    return current_read.has_ended ? ROWTAP_OK : real->read_end(connection, error);
 }
 
 static struct timespec deadline_after(int timeout_ms)
@@ -129,6 +182,7 @@ const rowtap_driver *gates_wrap(const rowtap_driver *inner)
     gated.open = gated_open;
     gated.interrupt = gated_interrupt;
     gated.read_start = gated_read_start;
+    gated.read_next = gated_read_next;
     gated.read_end = gated_read_end;
     gated.log_next = gated_log_next;
     return &gated;

@@ -162,8 +162,11 @@ def write_to_sakila(connection, chance):
 def test_sakila_is_refused_then_fixed_then_copied_exactly_under_writers_and_kills(db, rowtap):
     db.load(sample_data("sakila-postgres.sql.gz"))
     refusal = rowtap.run("capture", db.uri(), "-t", "public.*", "--until", "caught-up", status=2)
-    fixes = set(re.findall(r"ALTER TABLE \S+ REPLICA IDENTITY FULL", refusal.stderr))
-    assert len(fixes) == 6, refusal.stderr
+    findings = rowtap.run("check", db.uri(), "-t", "public.*", status=2)
+    alter = re.compile(r"ALTER TABLE \S+ REPLICA IDENTITY FULL")
+    fixes = set(alter.findall(findings.stdout + findings.stderr))
+    assert len(fixes) == 6, findings
+    assert alter.search(refusal.stderr)[0] in fixes
     assert refusal.stdout == ""
     assert db.run("SELECT pubname FROM pg_publication UNION SELECT slot_name FROM pg_replication_slots") == []
     db.run(";".join(fixes))
