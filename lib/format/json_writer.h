@@ -82,12 +82,7 @@ static inline char *json_put_real(char *at, double value, bool narrow)
 static inline char *json_put_temporal(char *at, rowtap_type type, int64_t count)
 {
     *at++ = '"';
-    if (type == ROWTAP_TYPE_DATE)
-        at = text_date(at, count);
-    else if (type == ROWTAP_TYPE_TIME)
-        at = text_time(at, count);
-    else
-        at = text_timestamp(at, count, type == ROWTAP_TYPE_TIMESTAMP_UTC);
+    at = text_temporal(at, type, count);
     *at = '"';
     return at + 1;
 }

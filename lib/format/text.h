@@ -3,7 +3,7 @@
 #ifndef ROWTAP_FORMAT_TEXT_H
 #define ROWTAP_FORMAT_TEXT_H
 
-#include <rowtap/common.h>
+#include <rowtap/value.h>
 
 enum {
     TEXT_SCALAR_SIZE = 48, /* room for any float, date, time or timestamp */
@@ -18,6 +18,15 @@ char *text_time(char *out, int64_t microseconds);
 
 /* "2026-03-01T10:00:00.25", with "Z" if `utc`, and then " BC" where it applies. */
 char *text_timestamp(char *out, int64_t microseconds, bool utc);
+
+/* Whichever of those three the type calls for. */
+static inline char *text_temporal(char *out, rowtap_type type, int64_t count)
+{
+    if (type == ROWTAP_TYPE_DATE)
+        return text_date(out, count);
+    return type == ROWTAP_TYPE_TIME ? text_time(out, count)
+                                    : text_timestamp(out, count, type == ROWTAP_TYPE_TIMESTAMP_UTC);
+}
 
 /* The fewest digits that read back the same: "0.1", "-0.0", "1e15", "1.5e-7", "NaN", "-Infinity". */
 char *text_double(char *out, double value);

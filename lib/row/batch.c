@@ -4,14 +4,23 @@
 rowtap_batch *batch_new(void)
 {
     rowtap_batch *batch = memory_new(1, sizeof *batch);
-    if (batch)
+    if (batch) {
+        atomic_init(&batch->references, 1);
         batch->bytes = sizeof *batch;
+    }
     return batch;
+}
+
+rowtap_batch *batch_retain(const rowtap_batch *batch)
+{
+    rowtap_batch *shared = (rowtap_batch *)batch;
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
 }
 
 void rowtap_batch_free(rowtap_batch *batch)
 {
-    if (!batch)
+    if (!batch || atomic_fetch_sub(&batch->references, 1) != 1)
         return;
     for (size_t i = 0; i < batch->block_count; i++)
         block_free(batch->blocks[i]);

@@ -29,6 +29,7 @@ typedef struct batch_entry {
 } batch_entry;
 
 struct rowtap_batch {
+    atomic_size_t references;
     size_t read_count; /* the events begin with a read of this many rows of the first block, which need no entries */
     batch_entry *entries;
     size_t entry_count;
@@ -49,6 +50,9 @@ struct rowtap_batch {
 
 /* Those that return NULL or false do so for lack of memory; the batch can then only be freed. */
 rowtap_batch *batch_new(void);
+
+/* Takes one more reference to a finished batch, which the caller frees. */
+rowtap_batch *batch_retain(const rowtap_batch *batch);
 
 /* A batch that reads every row of `block`, which it takes over, also on failure. */
 rowtap_batch *batch_of_reads(rowtap_block *block);

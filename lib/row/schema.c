@@ -140,6 +140,15 @@ const rowtap_key_part *rowtap_schema_key_part(const rowtap_schema *schema, size_
     return index < schema->table.key_count ? &schema->key[index] : NULL;
 }
 
+bool schema_is_key_column(const rowtap_schema *schema, size_t column)
+{
+    for (size_t i = 0; i < schema->table.key_count; i++) {
+        if (schema->key[i].column == column)
+            return true;
+    }
+    return false;
+}
+
 bool schema_find_column(const rowtap_schema *schema, const char *name, size_t *index)
 {
     for (*index = 0; *index < schema->table.column_count; ++*index) {

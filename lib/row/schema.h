@@ -26,6 +26,7 @@ struct rowtap_schema {
 /* Appends the name that events show for a table. */
 void schema_append_name(buffer *out, const char *space, const char *local_name);
 
+bool schema_is_key_column(const rowtap_schema *schema, size_t column);
 bool schema_find_column(const rowtap_schema *schema, const char *name, size_t *index);
 
 /* Whether the host would see no change in going from `before` to `after`. */

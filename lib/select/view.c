@@ -13,15 +13,6 @@ void view_free(view *seen)
     *seen = (view){0};
 }
 
-static bool is_key_column(const rowtap_schema *schema, size_t column)
-{
-    for (size_t i = 0; i < schema->table.key_count; i++) {
-        if (schema->key[i].column == column)
-            return true;
-    }
-    return false;
-}
-
 /* A row that leaves the filter must become a delete, and only its old values can say that it was in. */
 static rowtap_status check_old_values(const view *seen, const rowtap_driver *driver, rowtap_error **error)
 {
@@ -30,7 +21,7 @@ static rowtap_status check_old_values(const view *seen, const rowtap_driver *dri
         (driver->logs_old_rows && driver->logs_old_rows(schema)))
         return ROWTAP_OK;
     for (size_t i = 0; i < schema->table.column_count; i++) {
-        if (filter_uses(&seen->rows, i) && !is_key_column(schema, i))
+        if (filter_uses(&seen->rows, i) && !schema_is_key_column(schema, i))
             return FAIL(
                 error, ROWTAP_BAD_SETUP,
                 "the filter of %s uses column %s, whose old value the log does not carry\n"

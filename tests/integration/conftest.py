@@ -39,6 +39,8 @@ def pytest_generate_tests(metafunc):
 def is_selected(item):
     if item.get_closest_marker("slow") and not item.config.option.slow:
         return False
+    if item.get_closest_marker("in_process") and paths.is_sanitized():
+        return False
     if "server" not in item.fixturenames:
         return True
     rules = [item.config.option.servers.split(","), FOLDER_SERVERS.get(item.path.parent.name, ["*"])]

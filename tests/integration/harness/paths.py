@@ -32,3 +32,8 @@ def sample_data(name):
     if not path.exists():
         missing(f"the sample {name} is not in the folder that ROWTAP_TEST_DATA names")
     return gzip.decompress(path.read_bytes()).decode("utf-8-sig")
+
+
+def is_sanitized():
+    """Whether the build's libraries need a sanitizer's runtime, and so cannot be loaded into Python."""
+    return "ROWTAP_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text()
