@@ -61,6 +61,35 @@ static rowtap_status estimate(void *handle, const rowtap_schema *schema, uint64_
     return pg_catalog_estimate(&connection->link, connection->table, rows, bytes, error);
 }
 
+static bool logs_old_rows(const rowtap_schema *schema)
+{
+    pg_table *table = NULL;
+    bool whole = pg_table_of_schema(schema, &table, NULL) == ROWTAP_OK && pg_table_logs_old_rows(table);
+    pg_table_free(table);
+    return whole;
+}
+
+static rowtap_status measure_log(void *connection, const rowtap_position *position, rowtap_log_extent *extent,
+                                 rowtap_error **error)
+{
+    pg_link *link = link_of(connection);
+    pg_state state;
+    TRY(pg_log_recall_state(link->source, &(rowtap_offset_head){.position = *position}, &state, error));
+    PGresult *result = NULL;
+    TRY(pg_link_query(link, &result, error,
+                      "SELECT pg_current_wal_flush_lsn(), "
+                      "(SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = '%s')",
+                      state.slot));
+    pg_cells cells = pg_cells_of(result, 0);
+    uint64_t end = pg_cell_lsn(&cells);
+    uint64_t oldest = pg_cell_lsn(&cells);
+    PQclear(result);
+    extent->end = pg_point(end);
+    extent->lag_bytes = end - MIN(end, position->point.offset);
+    extent->retained_bytes = oldest ? end - MIN(end, oldest) : 0;
+    return ROWTAP_OK;
+}
+
 static rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
                               size_t count, void **log, rowtap_error **error)
 {
@@ -110,6 +139,8 @@ const rowtap_driver *rowtap_postgres_driver(void)
         .log_mark = pg_log_mark,
         .log_confirm = pg_log_confirm,
         .log_close = pg_log_close,
+        .logs_old_rows = logs_old_rows,
+        .measure_log = measure_log,
     };
     return &driver;
 }

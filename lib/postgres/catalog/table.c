@@ -242,6 +242,15 @@ const pg_leaf *pg_table_leaf(const pg_table *table, uint32_t id)
     return low < table->leaf_count && table->leaves[low].id == id ? &table->leaves[low] : NULL;
 }
 
+bool pg_table_logs_old_rows(const pg_table *table)
+{
+    for (size_t i = 0; i < table->leaf_count; i++) {
+        if (!table->leaves[i].full_identity)
+            return false;
+    }
+    return true;
+}
+
 static bool parts_alike(const pg_key_part *a, const pg_key_part *b)
 {
     return a->shown.column == b->shown.column && a->shown.descending == b->shown.descending &&

@@ -110,6 +110,9 @@ const pg_column *pg_table_column(const pg_table *table, uint32_t number);
 const pg_column *pg_table_column_named(const pg_table *table, const char *name);
 const pg_leaf *pg_table_leaf(const pg_table *table, uint32_t id);
 
+/* Whether every leaf has REPLICA IDENTITY FULL. */
+bool pg_table_logs_old_rows(const pg_table *table);
+
 /* Whether reads of the two give the same columns in the same order of rows. */
 bool pg_table_reads_alike(const pg_table *a, const pg_table *b);
 

@@ -124,9 +124,7 @@ bool pg_relation_bind(pg_relation *relation, const pg_table *table)
     /* Through the root, the identity that is described is the root's, but the one that is logged is the partition's. */
     if (table->partitioned && relation->id == table->id) {
         has_key = table->key_count > 0;
-        relation->whole_before = true;
-        for (size_t i = 0; i < table->leaf_count; i++)
-            relation->whole_before &= table->leaves[i].full_identity;
+        relation->whole_before = pg_table_logs_old_rows(table);
     }
     relation->names_the_row = relation->whole_before || has_key;
     return true;
