@@ -58,7 +58,7 @@ class HeldCommit:
 
 
 TRANSACTION = "BEGIN; UPDATE t SET v = 1 WHERE id = 10; INSERT INTO t VALUES (70, 1); COMMIT"
-XA_PREPARE = "XA START 'a'; UPDATE t SET v = 1 WHERE id = 10; INSERT INTO t VALUES (70, 1); XA END 'a'; XA PREPARE 'a'"
+
 
 
 def questions(db):
@@ -87,33 +87,24 @@ def test_a_commit_is_logged_but_invisible_when_the_capture_starts(db, rowtap):
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("kind", ["plain", "xa"])
-def test_a_chunk_waits_for_a_commit_that_was_streamed_but_is_invisible(db, new_host, kind):
-    db.run(BASE)
-    host = new_host(db, "t", options={"source": reader_uri(db)}, paused=[BEFORE_READ])
-    host.run_until_held(BEFORE_READ)
-    commit = HeldCommit(db)
-    commit.start(*([TRANSACTION] if kind == "plain" else ["XA COMMIT 'a'", XA_PREPARE]))
-    host.run_until(lambda: host.passed(STREAM) >= 4, "the commit to be streamed")
-    # The first read was asked for before the commit was logged. Later ones must not count until it is visible.
-    host.allow(BEFORE_READ, 2)
-    host.run_until_held(BEFORE_READ)
-    host.restart()
-    host.run_until_held(BEFORE_READ)
-    commit.release()
-    host.finish()
-    assert (values(host)[10], values(host)[70]) == (1, 1)
-
-
-def test_the_rows_that_an_invisible_commit_changed_are_not_read_early(db, new_host):
-    """The change is dropped, since its range is unread, so only the wait for the floor saves it."""
+@pytest.mark.parametrize("kind", ["plain", "xa", "restarted"])
+def test_the_rows_that_an_invisible_commit_changed_are_not_read_early(db, new_host, kind):
+    """The change to row 30 is dropped, since its range is unread, so only the wait for the floor saves it."""
     db.run(BASE)
     host = new_host(db, "t", options={"source": reader_uri(db)}, paused=[AFTER_READ])
     host.run_until_held(AFTER_READ)
     commit = HeldCommit(db)
-    commit.start("UPDATE t SET v = 1 WHERE id IN (30, 60)")
+    update = "UPDATE t SET v = 1 WHERE id IN (10, 30)"
+    if kind == "xa":
+        commit.start("XA COMMIT 'a'", f"XA START 'a'; {update}; XA END 'a'; XA PREPARE 'a'")
+    else:
+        commit.start(update)
     host.run_until(lambda: host.passed(STREAM) >= 4, "the commit to be streamed")
-    host.release(AFTER_READ)
+    host.allow(AFTER_READ)
+    host.run_until(lambda: 10 in values(host) and values(host)[10] == 1, "the first chunk")
+    if kind == "restarted":
+        host.restart()
+    host.release()
     reads = host.passed(BEFORE_READ)
     host.run_until(lambda: host.passed(BEFORE_READ) >= reads + 2 or host.caught_up, "a read to be tried twice")
     assert 30 not in values(host)

@@ -136,7 +136,7 @@ def test_an_unsigned_key_resumes_above_the_signed_range(db, new_host):
 
 @pytest.mark.parametrize(
     ("wide_bytes", "cap", "row_count"),
-    [(200000, 4 * MIB, 1000), pytest.param(4000000, 64 * MIB, 10000, marks=pytest.mark.slow)],
+    [(30000, 1 * MIB, 300), pytest.param(4000000, 64 * MIB, 10000, marks=pytest.mark.slow)],
     ids=["small", "full"],
 )
 def test_wide_rows_and_a_growing_tail_stay_within_the_cap(db, new_host, wide_bytes, cap, row_count):
@@ -200,8 +200,13 @@ def test_a_locked_table_is_read_when_the_lock_ends(db, new_host):
     host = new_host(db, "t", paused=[BEFORE_READ])
     host.run_until_held(BEFORE_READ)
     db.run("LOCK TABLES t WRITE; INSERT INTO t VALUES (0)")
-    host.allow(BEFORE_READ)
-    host.run_until_held(BEFORE_READ)
+
+    def tries():
+        return int(db.run("SHOW GLOBAL STATUS LIKE 'Com_begin'")[0][1])
+
+    before = tries()
+    host.release()
+    host.run_until(lambda: tries() >= before + 2, "a second try")
     db.run("UNLOCK TABLES")
     assert host.stats()["reconnects"] == 0
     host.finish()

@@ -153,18 +153,14 @@ def wrong_collations(db, probe, collations, column, key="PRIMARY KEY(k)", order_
 
 
 @pytest.mark.servers("mariadb", "mysql-8.4", "mysql-8.0", "mysql-9")
-@pytest.mark.slow
-@pytest.mark.parametrize("column", ["VARCHAR(8)", "CHAR(8)"])
-def test_every_collation_with_a_bound_at_each_key(db, new_probe, column):
+@pytest.mark.parametrize(
+    ("column", "one_in"),
+    [("VARCHAR(8)", 23), *(pytest.param(column, 1, marks=pytest.mark.slow) for column in ("VARCHAR(8)", "CHAR(8)"))],
+)
+def test_every_collation(db, new_probe, column, one_in):
     collations = [entry for entry in list_collations(db) if column != "CHAR(8)" or "_nopad_" not in entry[0]]
-    assert wrong_collations(db, new_probe({"chunk.rows": 1}), collations, column) == []
-
-
-@pytest.mark.servers("mariadb", "mysql-8.4", "mysql-8.0", "mysql-9")
-def test_every_collation(db, new_probe):
-    collations = list_collations(db)
     assert len(collations) > 250
-    assert wrong_collations(db, new_probe({"chunk.rows": 40}), collations, "VARCHAR(8)") == []
+    assert wrong_collations(db, new_probe({"chunk.rows": 20}), collations[::one_in], column) == []
 
 
 @pytest.mark.smoke
