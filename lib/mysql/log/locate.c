@@ -102,7 +102,8 @@ static rowtap_status find_place(survey *walk, rowtap_error **error)
     TRY(history_list_files(walk->link, goal->stem, goal->place.file, &files, error));
     if (goal->place.file < files.first)
         return refuse_purged(goal->stem, goal->place, files.first, error);
-    if (files.size && goal->place.offset <= files.size && text_equal(goal->stem, walk->mark->stem))
+    bool is_written = files.size && goal->place.offset <= files.size && !point_before(walk->end, goal->place);
+    if (is_written && text_equal(goal->stem, walk->mark->stem))
         return survey_file(walk, goal->place.file, goal->place, error);
     char given[PLACE_TEXT_SIZE];
     char end[PLACE_TEXT_SIZE];

@@ -21,6 +21,7 @@ def test_compressed_events_can_be_resumed_after_every_batch(db, new_host):
                ALTER TABLE t ADD w INT COMMENT '{"long " * 100}'; INSERT INTO t VALUES (0, '', 1)""")
     types = {kind for _, kind, _ in logged_events(db.server, start)}
     assert types & {"Transaction_payload", "Query_compressed"}
+    db.run("XA START 'a'; UPDATE t SET w = 2 WHERE id < 99; XA END 'a'; XA PREPARE 'a'; XA COMMIT 'a'")
     host.finish()
 
 
@@ -45,6 +46,18 @@ def test_rotations_and_changes_of_checksum_are_followed(db, new_host, kill_each_
     ):
         db.run(f"{step}; INSERT INTO t VALUES ({key}, 0)")
         host.run_until_event("commit", key + 1)
+    host.finish()
+
+
+@pytest.mark.servers("mariadb")
+def test_an_encrypted_log_is_read(private_server, new_host, tmp_path):
+    """The server decrypts it, but leaves out the event that starts the encryption."""
+    (tmp_path / "keys").write_text("1;" + "ab" * 32)
+    keys = {"plugin_load_add": "file_key_management", "file_key_management_filename": tmp_path / "keys"}
+    db = private_server(encrypt_binlog="ON", **keys).new_database()
+    db.run(f"{TABLE}; FLUSH BINARY LOGS")
+    host = streaming(new_host, db, kill_each_batch=True)
+    db.run("INSERT INTO t VALUES (1, 0); FLUSH BINARY LOGS; INSERT INTO t VALUES (2, 0)")
     host.finish()
 
 

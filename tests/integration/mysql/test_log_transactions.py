@@ -84,6 +84,15 @@ def test_a_large_xa_transaction_is_read_again(db, new_host, ending):
     assert inserted(host) == list(range(1, 1001))
 
 
+def test_xa_that_writes_no_captured_table_is_passed_over(db, new_host):
+    db.run(f"{TABLE}; CREATE TABLE other(id INT); CREATE TABLE plain(id INT) ENGINE=MyISAM")
+    host = streaming(new_host, db)
+    for statement in ("DO 1", "SELECT * FROM t", "INSERT INTO other VALUES (1)", "INSERT INTO plain VALUES (1)"):
+        prepare(db, "'a'", statement).run("XA COMMIT 'a'")
+    db.run("INSERT INTO t VALUES (1, 0)")
+    host.finish()
+
+
 @pytest.mark.parametrize("rotations", [0, 2])
 def test_xa_prepared_before_the_first_start_is_recovered(db, new_host, rotations):
     db.run(TABLE)
