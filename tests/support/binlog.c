@@ -29,7 +29,7 @@ void write_event(log_writer *log, unsigned type, unsigned flags, rowtap_bytes bo
 
 static void write_body(log_writer *log, unsigned type, unsigned flags, buffer *body)
 {
-    write_event(log, type, flags, buffer_bytes(body));
+    write_event(log, type, flags, bytes_of(body->data ? body->data : "", body->size));
     buffer_free(body);
 }
 

@@ -6,7 +6,8 @@
 static bool reprint(const char *state, buffer *out)
 {
     bookmark mark = {0};
-    bool valid = bookmark_parse(&mark, &(rowtap_position){.text = "binlog.000001:4", .state = state}, NULL) == ROWTAP_OK;
+    bool valid =
+        bookmark_parse(&mark, &(rowtap_position){.text = "binlog.000001:4", .state = state}, NULL) == ROWTAP_OK;
     if (valid)
         bookmark_print_state(&mark, out);
     bookmark_free(&mark);

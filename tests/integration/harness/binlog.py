@@ -24,8 +24,8 @@ def numbers(count):
     return f"(SELECT 1 + {total} i FROM {sources} WHERE {total} < {count}) numbers"
 
 
-def insert_wide(count, first=1, width=200):
-    return f"INSERT INTO t SELECT i + {first - 1}, REPEAT('x', {width}) FROM {numbers(count)} ORDER BY i"
+def insert_wide(count, first=1, width=200, table="t"):
+    return f"INSERT INTO {table} SELECT i + {first - 1}, REPEAT('x', {width}) FROM {numbers(count)} ORDER BY i"
 
 
 def streaming(new_host, db, *tables, **keywords):

@@ -1,8 +1,19 @@
 """A capture goes on by GTID on a replica, whose files, offsets and order of transactions differ."""
 
 import pytest
-from harness.binlog import SMALL_MEMORY, TABLE, WIDE_TABLE, WITH_GTIDS, failure, insert_wide, inserted, stopped, streaming
+
 from harness import BEFORE_READ, STREAM, catalog
+from harness.binlog import (
+    SMALL_MEMORY,
+    TABLE,
+    WIDE_TABLE,
+    WITH_GTIDS,
+    failure,
+    insert_wide,
+    inserted,
+    stopped,
+    streaming,
+)
 
 pytestmark = pytest.mark.servers(*WITH_GTIDS)
 

@@ -4,7 +4,18 @@ import zlib
 
 import pymysql
 import pytest
-from harness.binlog import TABLE, WIDE_TABLE, assert_memory_grew_less, failure, insert_wide, inserted, logged_events, stopped, streaming
+
+from harness.binlog import (
+    TABLE,
+    WIDE_TABLE,
+    assert_memory_grew_less,
+    failure,
+    insert_wide,
+    inserted,
+    logged_events,
+    stopped,
+    streaming,
+)
 
 
 def compress(db):
@@ -17,7 +28,8 @@ def test_compressed_events_can_be_resumed_after_every_batch(db, new_host):
     host = streaming(new_host, db, options={"batch.max_events": 500}, kill_each_batch=True)
     compress(db)
     start = db.server.log_position()
-    db.run(f"""{insert_wide(1200, width=2000)}; UPDATE t SET p = REPEAT('y', 999) WHERE id < 9; DELETE FROM t WHERE id > 1190;
+    db.run(f"""{insert_wide(1200, width=2000)}; UPDATE t SET p = REPEAT('y', 999) WHERE id < 9;
+               DELETE FROM t WHERE id > 1190;
                ALTER TABLE t ADD w INT COMMENT '{"long " * 100}'; INSERT INTO t VALUES (0, '', 1)""")
     types = {kind for _, kind, _ in logged_events(db.server, start)}
     assert types & {"Transaction_payload", "Query_compressed"}
@@ -84,7 +96,7 @@ def test_a_file_may_pass_four_gibibytes(private_server, new_host):
     db.run("CREATE TABLE t(id INT PRIMARY KEY, p LONGBLOB); CREATE TABLE other(id INT PRIMARY KEY, p LONGBLOB)")
     host = streaming(new_host, db, options={"batch.max_events": 1})
     file = server.log_position()[0]
-    db.run(f"""BEGIN; INSERT INTO t VALUES (1, ''); {insert_wide(220, width=20_000_000).replace("INTO t", "INTO other")};
+    db.run(f"""BEGIN; INSERT INTO t VALUES (1, ''); {insert_wide(220, width=20_000_000, table="other")};
                {insert_wide(5, first=2, width=20_000_000)}; COMMIT; INSERT INTO t VALUES (0, '')""")
     host.run_until_event("insert", 3)
     host.restart()
@@ -128,7 +140,8 @@ def test_a_partial_json_update_gives_the_whole_document(db, new_host):
 
 
 @pytest.mark.parametrize(
-    ("setting", "words"), [("binlog_row_image = MINIMAL", "partial row image"), ("binlog_format = STATEMENT", "statement")]
+    ("setting", "words"),
+    [("binlog_row_image = MINIMAL", "partial row image"), ("binlog_format = STATEMENT", "statement")],
 )
 def test_a_session_that_logs_less_stops_only_a_capture_of_its_table(db, new_host, setting, words):
     db.run(f"{TABLE}; CREATE TABLE other(id INT AUTO_INCREMENT PRIMARY KEY, v INT)")
@@ -160,7 +173,7 @@ def test_an_incident_is_a_named_error(db, new_host):
     db.run(f"{TABLE}; CREATE TABLE plain(id INT, p TEXT) ENGINE=MyISAM; SET GLOBAL max_binlog_stmt_cache_size = 4096")
     host = stopped(new_host, db)
     with pytest.raises(pymysql.OperationalError):
-        db.connect().run(insert_wide(1000).replace("INTO t", "INTO plain"))
+        db.connect().run(insert_wide(1000, table="plain"))
     error = failure(host)
     assert error.status == "history-lost"
     assert "incident" in error.message

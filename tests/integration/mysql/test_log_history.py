@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness.binlog import TABLE, failure, inserted, numbers, position, purge_log, reset_log, stopped, streaming
 
 
@@ -25,7 +26,11 @@ def insert_after_a_reset(db, statements):
 @pytest.mark.smoke
 @pytest.mark.parametrize(
     "new_history",
-    ["DO 1", "INSERT INTO t VALUES (2, 0); INSERT INTO t VALUES (3, 0)", f"INSERT INTO t SELECT 100 + i, 0 FROM {numbers(5000)}"],
+    [
+        "DO 1",
+        "INSERT INTO t VALUES (2, 0); INSERT INTO t VALUES (3, 0)",
+        f"INSERT INTO t SELECT 100 + i, 0 FROM {numbers(5000)}",
+    ],
     ids=["shorter", "same-offsets", "longer"],
 )
 def test_a_reset_log_is_another_history(db, new_host, new_history):
@@ -99,7 +104,9 @@ def test_a_server_may_restart_or_crash(private_server, new_host):
 @pytest.mark.parametrize(("rows", "rounds"), [(1000, 20), pytest.param(100_000, 2000, marks=pytest.mark.slow)])
 def test_the_offset_grows_with_neither_chunks_nor_other_tables(db, new_host, rows, rounds):
     db.run(f"{TABLE}; INSERT INTO t SELECT i, 0 FROM {numbers(rows)}")
-    db.run("CREATE USER cdc IDENTIFIED BY 'test-one'; GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO cdc")
+    db.run(
+        "CREATE USER cdc IDENTIFIED BY 'test-one'; GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO cdc"
+    )
     host = new_host(db, "t", options={"chunk.rows": 10, "source": db.uri("cdc", "test-one")})
     for _ in range(rounds):
         db.run("CREATE TABLE scratch(a INT); ALTER TABLE scratch ADD b INT; DROP TABLE scratch")

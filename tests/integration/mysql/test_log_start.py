@@ -4,8 +4,20 @@ import datetime
 import threading
 
 import pytest
-from harness.binlog import TABLE, WITH_GTIDS, failure, gtids, inserted, position, purge_log, reset_log, stopped, streaming
+
 from harness import STREAM, Oracle, wait_for
+from harness.binlog import (
+    TABLE,
+    WITH_GTIDS,
+    failure,
+    gtids,
+    inserted,
+    position,
+    purge_log,
+    reset_log,
+    stopped,
+    streaming,
+)
 
 
 @pytest.fixture

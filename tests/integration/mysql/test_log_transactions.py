@@ -1,6 +1,8 @@
 """Only what commits is delivered, once, whatever the size of a transaction and wherever a batch ends."""
 
 import pytest
+
+from harness import STREAM, wait_for
 from harness.binlog import (
     SMALL_MEMORY,
     TABLE,
@@ -15,7 +17,6 @@ from harness.binlog import (
     stopped,
     streaming,
 )
-from harness import STREAM, wait_for
 
 
 def prepare(db, name, statements):
@@ -154,7 +155,7 @@ def test_a_logged_rollback_delivers_nothing(db, new_host, count):
 
 
 def test_a_batch_may_end_between_the_tables_of_one_statement(db, new_host):
-    db.run("""CREATE TABLE a(id INT PRIMARY KEY); CREATE TABLE b(id INT PRIMARY KEY); CREATE TABLE c(id INT PRIMARY KEY);
+    db.run("""CREATE TABLE a(id INT PRIMARY KEY); CREATE TABLE b LIKE a; CREATE TABLE c LIKE a;
               INSERT INTO a VALUES (1); INSERT INTO b VALUES (1); INSERT INTO c VALUES (1)""")
     host = stopped(new_host, db, "a", "b", "c", options={"batch.max_events": 1}, kill_each_batch=True)
     db.run("""DROP TABLE a, b, c; CREATE TABLE a(id INT PRIMARY KEY, v INT) SELECT 2 id, 3 v UNION SELECT 4, 5;
