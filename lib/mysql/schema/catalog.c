@@ -21,6 +21,14 @@ static bool may_hide_characters(rowtap_bytes label)
     return label.size && memchr(label.data, '?', label.size);
 }
 
+static bool has_doubtful_label(const column_model *column)
+{
+    bool found = false;
+    for (cursor in = cursor_over(buffer_bytes(&column->labels)); in.left && !found;)
+        found = may_hide_characters(cursor_sized(&in));
+    return found;
+}
+
 /* Merges the server's answers, which come in order, with the labels that were not in doubt. */
 typedef struct label_repair {
     cursor shown;
@@ -80,10 +88,7 @@ static void repair_labels(table_draft *draft, column_model *column)
     buffer sql = {0};
     label_repair repair = {.shown = cursor_over(buffer_bytes(&column->labels)),
                            .missing = write_label_query(draft->model, column, &sql)};
-    if (!repair.missing) {
-        buffer_free(&sql);
-        return;
-    }
+    
     draft_check(draft, catalog_run(draft->server, &sql, take_label, &repair, draft->error));
     keep_sure_labels(&repair);
     if (draft_allocated(draft, !repair.repaired.failed) && repair.missing)
@@ -102,7 +107,7 @@ static void read_definition(table_draft *draft, rowtap_bytes text)
         lexer_next(&draft->in);
     draft_create_table(draft);
     for (size_t i = 0; i < draft->model->column_count && draft_ok(draft); i++) {
-        if (column_has_labels(&draft->model->columns[i]))
+        if (has_doubtful_label(&draft->model->columns[i]))
             repair_labels(draft, &draft->model->columns[i]);
     }
 }
