@@ -1,5 +1,5 @@
-/* A catalog with no server behind it, for the tests that need none. It knows a few collations, maps latin1 as ISO 8859-1,
- * shows one table, and answers every other SELECT with "0". */
+/* A catalog with no server behind it, for the tests that need none. It knows a few collations, maps latin1 as ISO
+ * 8859-1, shows one table, and answers every other SELECT with "0". */
 #ifndef ROWTAP_TESTS_MYSQL_CATALOG_H
 #define ROWTAP_TESTS_MYSQL_CATALOG_H
 
@@ -43,12 +43,10 @@ static inline rowtap_status fake_mapping(catalog_visitor *visit, void *context, 
 static inline rowtap_status fake_query(void *connection, const char *sql, catalog_visitor *visit, void *context,
                                        rowtap_error **error)
 {
-    static const char *const collations[][FAKE_FIELDS] = {{"utf8mb4_general_ci", "utf8mb4", "45", "Yes", "4"},
-                                                          {"utf8mb4_bin", "utf8mb4", "46", "", "4"},
-                                                          {"utf8_general_ci", "utf8", "33", "Yes", "3"},
-                                                          {"utf16_general_ci", "utf16", "54", "Yes", "4"},
-                                                          {"latin1_swedish_ci", "latin1", "8", "Yes", "1"},
-                                                          {"binary", "binary", "63", "Yes", "1"}};
+    static const char *const collations[][FAKE_FIELDS] = {
+        {"utf8mb4_general_ci", "utf8mb4", "45", "Yes", "4"}, {"utf8mb4_bin", "utf8mb4", "46", "", "4"},
+        {"utf8_general_ci", "utf8", "33", "Yes", "3"},       {"utf16_general_ci", "utf16", "54", "Yes", "4"},
+        {"latin1_swedish_ci", "latin1", "8", "Yes", "1"},    {"binary", "binary", "63", "Yes", "1"}};
     const fake_server *server = connection;
     const char *row[FAKE_FIELDS] = {"0", server->definition};
     if (text_after(sql, "WITH digit"))

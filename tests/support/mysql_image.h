@@ -6,15 +6,15 @@
 
 #define LITERAL(text) ((rowtap_bytes){text, sizeof(text) - 1})
 
-#define SAMPLE_DEFINITION \
-    "CREATE TABLE t (m mediumint NOT NULL, d decimal(4,2), at datetime(1), t time(2), l char(2) CHARSET latin1, " \
+#define SAMPLE_DEFINITION                                                                                              \
+    "CREATE TABLE t (m mediumint NOT NULL, d decimal(4,2), at datetime(1), t time(2), l char(2) CHARSET latin1, "      \
     "b binary(2), s set('a','b'), j json, z text, i inet6, w varchar(2) CHARSET utf16) CHARSET utf8mb4"
 
 #define SAMPLE_PRESENT LITERAL("\xFF\xFF")
 
-#define SAMPLE_LAYOUT \
-    ((image_layout){.types = LITERAL("\x09\xF6\x12\x13\xFE\xFE\xFE\xF5\x8C\xFE\x0F"), \
-                    .metadata = LITERAL("\x04\x02\x01\x02\xFE\x02\xFE\x02\xF8\x01\x04\x02\xFE\x10\x08\x00"), \
+#define SAMPLE_LAYOUT                                                                                                  \
+    ((image_layout){.types = LITERAL("\x09\xF6\x12\x13\xFE\xFE\xFE\xF5\x8C\xFE\x0F"),                                  \
+                    .metadata = LITERAL("\x04\x02\x01\x02\xFE\x02\xFE\x02\xF8\x01\x04\x02\xFE\x10\x08\x00"),           \
                     .nullable = LITERAL("\xFE\x07")})
 
 /* clang-format off */

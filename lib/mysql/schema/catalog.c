@@ -88,7 +88,7 @@ static void repair_labels(table_draft *draft, column_model *column)
     buffer sql = {0};
     label_repair repair = {.shown = cursor_over(buffer_bytes(&column->labels)),
                            .missing = write_label_query(draft->model, column, &sql)};
-    
+
     draft_check(draft, catalog_run(draft->server, &sql, take_label, &repair, draft->error));
     keep_sure_labels(&repair);
     if (draft_allocated(draft, !repair.repaired.failed) && repair.missing)

@@ -1,5 +1,5 @@
-/* A byte that chooses the dialect and sql_mode, and then a statement. Any definition that comes of it must be stored and
- * read back; any failure must name its remedy. */
+/* A byte that chooses the dialect and sql_mode, and then a statement. Any definition that comes of it must be stored
+ * and read back; any failure must name its remedy. */
 #include "fuzz/fuzz.h"
 
 #include "mysql/schema/lexer.h"
@@ -10,15 +10,18 @@ static rowtap_schema *tables[2];
 
 void fuzz_seeds(void)
 {
-    static const char definition[] = "CREATE TABLE t (a int NOT NULL, b varchar(9), e enum('x'), UNIQUE (a), KEY k (b))";
+    static const char definition[] =
+        "CREATE TABLE t (a int NOT NULL, b varchar(9), e enum('x'), UNIQUE (a), KEY k (b))";
     static fake_server fakes[] = {{.definition = definition}, {.mariadb = true, .definition = definition}};
     static const char *const seeds[] = {
         "0ALTER TABLE t ADD c DECIMAL(5,2) NOT NULL DEFAULT -1.5e0 AFTER a, CHANGE b `d``` TEXT FIRST, DROP KEY k",
         "1ALTER TABLE shop.t ADD IF NOT EXISTS (s SET('a', x'62') DEFAULT 'a', UNIQUE (s)), CONVERT TO CHARSET utf8",
         "2ALTER TABLE t RENAME COLUMN a TO z, ALTER b SET DEFAULT (1), DROP e, ORDER BY a, b PARTITION BY HASH (z)",
         "5CREATE OR REPLACE TABLE \"t\" (i SERIAL, g INT AS (i + 1), PRIMARY KEY (i DESC)) /*!50100 ENGINE=x */",
-        "0CREATE TABLE t (a TIMESTAMP(3) DEFAULT NOW(3), CONSTRAINT f FOREIGN KEY (a) REFERENCES p (a) ON DELETE CASCADE)",
-        "1ALTER TABLE t ADD c BLOB DEFAULT _binary'\\0' COMMENT '', ADD d BIT DEFAULT b'1', ADD f INT DEFAULT CASE a END",
+        "0CREATE TABLE t (a TIMESTAMP(3) DEFAULT NOW(3), CONSTRAINT f FOREIGN KEY (a) REFERENCES p (a) ON DELETE "
+        "CASCADE)",
+        "1ALTER TABLE t ADD c BLOB DEFAULT _binary'\\0' COMMENT '', ADD d BIT DEFAULT b'1', ADD f INT DEFAULT CASE a "
+        "END",
         "0CREATE UNIQUE INDEX i USING HASH ON t (b(3), (a + 1))",
         "0RENAME TABLE t TO _t_del, _t_gho TO t",
         "0UPDATE u JOIN (SELECT 1) d, t SET a = 1 -- x",

@@ -1,6 +1,7 @@
 """Changes of definition, followed from the log's statements alone."""
 
 import pytest
+
 from harness import AFTER_READ, STREAM
 
 BASE = "CREATE TABLE t(id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (10, 0), (20, NULL), (30, 0)"
@@ -222,9 +223,12 @@ def test_an_online_schema_change_that_cannot_be_proved_asks_for_a_new_copy(db, s
     ("mode", "change"),
     [
         ("ANSI", '''ALTER TABLE "t" ADD "a""b" REAL DEFAULT 0.1, ADD `c``d` CHAR(3) DEFAULT '"' AFTER "id"'''),
-        ("", r'''ALTER TABLE t ADD a CHAR(9) DEFAULT "\", \Z\%" COMMENT '\', ADD x INT' '''),
+        ("", r"""ALTER TABLE t ADD a CHAR(9) DEFAULT "\", \Z\%" COMMENT '\', ADD x INT' """),
         ("NO_BACKSLASH_ESCAPES", r"ALTER TABLE t ADD a ENUM('\', 'b') DEFAULT '\', ADD b INT"),
-        ("", "ALTER /* x */ TABLE t /*!50100 ADD a INT, */ /*!99999 ADD b INT, */ -- ADD c INT,\n ADD 1d INT # , DROP v"),
+        (
+            "",
+            "ALTER /* x */ TABLE t /*!50100 ADD a INT, */ /*!99999 ADD b INT, */ -- ADD c INT,\n ADD 1d INT # , DROP v",
+        ),
         ("", "/*!40000 ALTER TABLE t DISABLE KEYS */; ALTER TABLE t ORDER BY v DESC, id; alter table t add É int"),
         ("", "SET explicit_defaults_for_timestamp = 0; ALTER TABLE t ADD a TIMESTAMP DEFAULT 0, ADD b TIMESTAMP NULL"),
         ("", "ALTER TABLE t ADD a VARCHAR(70000), ADD b TEXT(100), ADD c LONG, ADD d NCHAR VARYING(3) BINARY"),

@@ -6,6 +6,7 @@ import random
 
 import pymysql
 import pytest
+
 from harness import CaptureError
 
 SEED = int(os.environ.get("ROWTAP_SEED", "1"))
@@ -19,7 +20,10 @@ FAMILIES = [
     (["TINYINT", "INT(5)", "INTEGER UNSIGNED", "BIGINT", "MIDDLEINT ZEROFILL", "BOOL"], ["1", "'7'", "100"]),
     (["DECIMAL", "NUMERIC(8,2)", "DEC(12,2)", "FIXED(5,1) UNSIGNED"], ["1.25", "'3'"]),
     (["FLOAT", "FLOAT(30)", "DOUBLE PRECISION", "REAL", "FLOAT(7,2)", "DOUBLE(9,2)"], ["0.1", "-2e1"]),
-    (["CHAR", "CHAR(9)", "VARCHAR(9)", "CHARACTER VARYING(70)", "VARCHAR(900)", "TINYTEXT", "TEXT", "TEXT(70)"], ["'x'"]),
+    (
+        ["CHAR", "CHAR(9)", "VARCHAR(9)", "CHARACTER VARYING(70)", "VARCHAR(900)", "TINYTEXT", "TEXT", "TEXT(70)"],
+        ["'x'"],
+    ),
     (["BINARY(4)", "VARBINARY(4)", "VARBINARY(300)", "BLOB", "LONG VARBINARY"], ["'x'", "x'ff'"]),
     (["ENUM('x', 'y')", "ENUM('y', 'x', 'z ')", "ENUM('x', 'é')", "SET('x', 'y')", "SET('y', 'z', 'x')"], ["'x'"]),
     (["DATE", "DATETIME", "DATETIME(3)", "TIMESTAMP", "TIMESTAMP(6)"], ["'2020-01-02 03:04:05'", "NOW()"]),
@@ -67,15 +71,23 @@ class Statements:
     def clause(self):
         old, new = self.old_name(), self.name()
         choices = [
-            lambda: f"ADD {self.maybe(0.5, 'COLUMN')} {self.if_mariadb('IF NOT EXISTS')} {self.column(new)} {self.position()}",
+            lambda: (
+                f"ADD {self.maybe(0.5, 'COLUMN')} {self.if_mariadb('IF NOT EXISTS')} {self.column(new)} {self.position()}"
+            ),
             lambda: f"ADD {self.column(new)}",
             lambda: f"MODIFY {self.column(old, old)} {self.position()}",
             lambda: f"CHANGE COLUMN {old} {self.column(new, old)} {self.position()}",
             lambda: f"RENAME COLUMN {old} TO {new}",
             lambda: f"DROP {self.if_mariadb('IF EXISTS')} {old}",
-            lambda: f"ADD {self.rng.choice(['UNIQUE', 'KEY', 'UNIQUE INDEX'])} {self.maybe(0.4, *INDEX_NAMES)} {self.parts()}",
-            lambda: f"ADD CONSTRAINT {self.maybe(0.5, 'i')} {self.rng.choice(['PRIMARY KEY', 'UNIQUE'])} {self.parts()}",
-            lambda: f"DROP {self.rng.choice(['PRIMARY KEY', f'KEY {self.index_name()}', f'CONSTRAINT {self.index_name()}'])}",
+            lambda: (
+                f"ADD {self.rng.choice(['UNIQUE', 'KEY', 'UNIQUE INDEX'])} {self.maybe(0.4, *INDEX_NAMES)} {self.parts()}"
+            ),
+            lambda: (
+                f"ADD CONSTRAINT {self.maybe(0.5, 'i')} {self.rng.choice(['PRIMARY KEY', 'UNIQUE'])} {self.parts()}"
+            ),
+            lambda: (
+                f"DROP {self.rng.choice(['PRIMARY KEY', f'KEY {self.index_name()}', f'CONSTRAINT {self.index_name()}'])}"
+            ),
             lambda: f"RENAME INDEX {self.index_name()} TO {self.index_name()}",
             lambda: self.rng.choice([f"CONVERT TO {self.rng.choice(CHARSETS)}", *COLLATIONS, "FORCE", CHARSETS[0]]),
         ]

@@ -54,7 +54,9 @@ def day(rng):
 
 
 def timestamp(rng):
-    return rng.choice(["0", f"FROM_UNIXTIME({rng.choice([1, 2**31 - 2, rng.randrange(1, 2**31 - 1)])}.{digits(rng, 6)})"])
+    return rng.choice(
+        ["0", f"FROM_UNIXTIME({rng.choice([1, 2**31 - 2, rng.randrange(1, 2**31 - 1)])}.{digits(rng, 6)})"]
+    )
 
 
 def some_text(rng, longest):
@@ -129,7 +131,9 @@ def own_types(server):
     if not server.is_mariadb:
         return {"VECTOR(3)": lambda rng: f"x'{rng.randbytes(12).hex()}'"} if server.version >= (9,) else {}
     return {
-        "UUID": lambda rng: f"x'{digits(rng, 12)}{rng.choice('147')}{digits(rng, 3)}{rng.choice('08b')}{digits(rng, 15)}'",
+        "UUID": lambda rng: (
+            f"x'{digits(rng, 12)}{rng.choice('147')}{digits(rng, 3)}{rng.choice('08b')}{digits(rng, 15)}'"
+        ),
         "INET4": lambda rng: f"x'{digits(rng, 8)}'",
         "INET6": address,
         "YEAR(2)": lambda rng: str(rng.randint(1970, 2069)),
@@ -186,7 +190,11 @@ def random_path(rng, value):
             path, value = f"{path}.{json.dumps(key)}", value.get(key)
         else:
             index = rng.randint(0, len(value))
-            step = rng.choice([index, f"last-{len(value) - 1 - index}"]) if index < len(value) else index + rng.choice([0, 3])
+            step = (
+                rng.choice([index, f"last-{len(value) - 1 - index}"])
+                if index < len(value)
+                else index + rng.choice([0, 3])
+            )
             path, value = f"{path}[{step}]", [*value, None][index]
     return path + rng.choice([""] * 9 + ["[0]"])
 

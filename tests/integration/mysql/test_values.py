@@ -138,13 +138,17 @@ def test_padding_is_that_of_a_select(db, both_phases):
 def test_labels_are_exact_where_the_catalogue_shows_question_marks(db, both_phases):
     db.run(r"""CREATE TABLE t(id INT PRIMARY KEY, e ENUM('😀', 'a''b', 'c\\d ', '?', '😁', 'x\ny') COLLATE utf8mb4_bin,
                               s SET('', 'b', '😀?') CHARSET utf16 COLLATE utf16_bin); SET sql_mode = ''""")
-    rows = both_phases("INSERT INTO t VALUES (1, 1, 7), (2, 2, 4), (3, 3, 1), (4, 4, 0), (5, 5, 2), (6, 6, 6), (7, 0, 3)")
+    rows = both_phases(
+        "INSERT INTO t VALUES (1, 1, 7), (2, 2, 4), (3, 3, 1), (4, 4, 0), (5, 5, 2), (6, 6, 6), (7, 0, 3)"
+    )
     assert [row["e"] for row in rows] == ["😀", "a'b", "c\\d", "?", "😁", "x\ny", ""]
     assert [row["s"] for row in rows] == ["b,😀?", "😀?", "", "", "b", "b,😀?", "b"]
 
 
 def test_binary_labels_are_bytes(db, new_host):
-    db.run("CREATE TABLE t(id INT PRIMARY KEY, e ENUM('a ', x'ff00') CHARSET binary); INSERT INTO t VALUES (1,1), (2,2)")
+    db.run(
+        "CREATE TABLE t(id INT PRIMARY KEY, e ENUM('a ', x'ff00') CHARSET binary); INSERT INTO t VALUES (1,1), (2,2)"
+    )
     host = new_host(db, "t")
     host.run_until_caught_up()
     db.run("INSERT INTO t VALUES (3, 1), (4, 2)")

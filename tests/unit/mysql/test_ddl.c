@@ -135,9 +135,10 @@ START_TEST(a_statement_on_something_else_does_nothing)
 END_TEST
 
 static const char *const puzzles[] = {
-    "ALTER TABLE t SCRAMBLE secret",   "ALTER TABLE t ADD w secret",        "ALTER TABLE t ADD w INT secret",
-    "ALTER TABLE t DROP secret",       "ALTER TABLE t ADD UNIQUE (secret)", "ALTER TABLE t ADD w TEXT CHARSET secret",
-    "CREATE TABLE t (a INT) secret 1", "ALTER TABLE t ADD w INT AFTER secret",
+    "ALTER TABLE t SCRAMBLE secret",     "ALTER TABLE t ADD w secret",
+    "ALTER TABLE t ADD w INT secret",    "ALTER TABLE t DROP secret",
+    "ALTER TABLE t ADD UNIQUE (secret)", "ALTER TABLE t ADD w TEXT CHARSET secret",
+    "CREATE TABLE t (a INT) secret 1",   "ALTER TABLE t ADD w INT AFTER secret",
 };
 
 START_TEST(what_is_not_understood_is_an_error_that_repeats_none_of_it)
@@ -204,9 +205,9 @@ static rowtap_status load_and_apply(void *text)
 START_TEST(any_allocation_may_fail)
 {
     fake.definition = "CREATE TABLE t (id int PRIMARY KEY, e enum('a'), KEY k (e)) CHARSET latin1";
-    assert_survives_allocation_failures(load_and_apply,
-                                        "ALTER TABLE t ADD \xE9 INT UNIQUE DEFAULT 0 FIRST, CHANGE e f ENUM('a', '\xE9') "
-                                        "AFTER id, RENAME KEY k TO l, ADD s SET('a') DEFAULT 'a', ENGINE = MyISAM");
+    assert_survives_allocation_failures(
+        load_and_apply, "ALTER TABLE t ADD \xE9 INT UNIQUE DEFAULT 0 FIRST, CHANGE e f ENUM('a', '\xE9') "
+                        "AFTER id, RENAME KEY k TO l, ADD s SET('a') DEFAULT 'a', ENGINE = MyISAM");
     assert_survives_allocation_failures(load_and_apply, "CREATE TABLE t (a TEXT, CONSTRAINT c UNIQUE i (a(3)))");
 }
 END_TEST

@@ -43,8 +43,14 @@ static rowtap_status run(void *context)
 
 static void inspect_sample(image_reader *reader, const rowtap_value *values)
 {
-    const rowtap_bytes texts[] = {[1] = LITERAL("-1.50"), LITERAL("0000-00-00T00:00:00.5"), [4] = LITERAL("\xC3\xA9"),
-                                  LITERAL("\x07\x00"), LITERAL("a,b"), LITERAL("7"), LITERAL("x"), LITERAL("ff00::"),
+    const rowtap_bytes texts[] = {[1] = LITERAL("-1.50"),
+                                  LITERAL("0000-00-00T00:00:00.5"),
+                                  [4] = LITERAL("\xC3\xA9"),
+                                  LITERAL("\x07\x00"),
+                                  LITERAL("a,b"),
+                                  LITERAL("7"),
+                                  LITERAL("x"),
+                                  LITERAL("ff00::"),
                                   LITERAL("\xF0\x9F\x98\x80")};
     ck_assert_int_eq(values[0].integer, -2);
     ck_assert_int_eq(values[3].integer, -1250000);
