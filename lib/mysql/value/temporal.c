@@ -144,7 +144,7 @@ int64_t temporal_read_old_timestamp_us(cursor *in, unsigned scale)
 /* Exactly `count` digits, after `separator` unless that is 0. */
 static inline uint32_t parse_digits(cursor *in, char separator, size_t count)
 {
-    bool sound = !separator || cursor_byte(in) == separator;
+    bool sound = !separator || cursor_byte(in) == (uint8_t)separator;
     rowtap_bytes digits = cursor_bytes(in, count);
     uint32_t number = 0;
     for (size_t i = 0; i < digits.size; i++) {

@@ -60,7 +60,8 @@ def test_statements_on_other_objects_change_nothing_and_leave_no_trace(db, strea
               RENAME USER u1 TO t; CREATE PROCEDURE p() ALTER TABLE t DROP COLUMN v; CREATE VIEW w AS SELECT * FROM t;
               CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW SET @x = 1; CREATE TABLE T LIKE t; ALTER TABLE T DROP v;
               CREATE TABLE c(id INT, FOREIGN KEY (id) REFERENCES t(id)) COMMENT 'DROP TABLE t'; DROP TABLE c, T;
-              CREATE DATABASE elsewhere; CREATE TABLE elsewhere.t(x INT); TRUNCATE elsewhere.t; DROP DATABASE elsewhere;
+              CREATE DATABASE elsewhere; CREATE TABLE elsewhere.t(x INT); TRUNCATE elsewhere.t;
+              DROP DATABASE elsewhere;
               /* TRUNCATE t */ FLUSH TABLES; ANALYZE TABLE t; OPTIMIZE TABLE t; CREATE TABLE IF NOT EXISTS t(x INT);
               CREATE TEMPORARY TABLE t(x INT); ALTER TABLE t ADD y INT; TRUNCATE t; DROP TABLE t""")
     if not server.is_mariadb:
@@ -85,7 +86,8 @@ FILLS = r"""
     DATETIME DEFAULT CURRENT_TIMESTAMP; DATETIME(6) DEFAULT NOW(6) ON UPDATE NOW(6); TIMESTAMP(2) NULL DEFAULT NOW(2);
     CHAR(5) DEFAULT 'a  '; VARCHAR(9) DEFAULT 'it''s\n' '😀'; VARCHAR(9) DEFAULT 007; VARCHAR(3) NOT NULL;
     VARCHAR(3) CHARSET latin1 DEFAULT 'é€'; VARCHAR(3) CHARSET utf16 DEFAULT N'é'; VARCHAR(3) DEFAULT _utf8mb4'é';
-    VARCHAR(3) CHARSET latin1 DEFAULT 0xE9; TEXT NOT NULL; TEXT DEFAULT ('x'); BINARY(3) DEFAULT 'a'; BINARY(2) NOT NULL;
+    VARCHAR(3) CHARSET latin1 DEFAULT 0xE9; TEXT NOT NULL; TEXT DEFAULT ('x'); BINARY(3) DEFAULT 'a';
+    BINARY(2) NOT NULL;
     VARBINARY(3) DEFAULT x'ff00'; ENUM('a', 'b') NOT NULL; ENUM('a', 'b ') DEFAULT 'b'; SET('a', 'b') DEFAULT 'b,a';
     SET('a') NOT NULL; JSON DEFAULT ('[1,2]'); JSON"""
 
@@ -248,7 +250,8 @@ def test_mariadbs_own_statements_are_followed(db, streaming):
     host = streaming()
     db.run("""SET STATEMENT max_statement_time = 100 FOR ALTER ONLINE TABLE t NOWAIT ADD IF NOT EXISTS v TEXT,
                   ADD COLUMN IF NOT EXISTS w INT DEFAULT 1, DROP IF EXISTS x, MODIFY IF EXISTS y INT;
-              ALTER TABLE t /*M!100301 ADD c TEXT COMPRESSED, */ /*!80000 ADD no INT, */ ADD s CHAR(1) COLLATE uca1400_ai_ci;
+              ALTER TABLE t /*M!100301 ADD c TEXT COMPRESSED, */ /*!80000 ADD no INT, */
+                  ADD s CHAR(1) COLLATE uca1400_ai_ci;
               SET binlog_alter_two_phase = ON; ALTER TABLE t CHANGE v w INT, CHANGE w v INT, FORCE;
               INSERT INTO t(id) VALUES (1)""")
     host.finish()

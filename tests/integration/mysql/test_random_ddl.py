@@ -1,5 +1,5 @@
-"""Seeded random DDL. After each statement that the server takes, the tracked definition must be the catalogue's, and the
-copy must equal the table; or else the capture must have asked for a new copy, for a reason other than confusion."""
+"""Seeded random DDL. After each statement that the server takes, the tracked definition must be the catalogue's, and
+the copy must equal the table; or else the capture must have asked for a new copy, and not out of confusion."""
 
 import os
 import random
@@ -69,10 +69,10 @@ class Statements:
         return self.rng.choice(INDEX_NAMES)
 
     def clause(self):
-        old, new = self.old_name(), self.name()
+        old, new, index = self.old_name(), self.name(), self.index_name()
         choices = [
             lambda: (
-                f"ADD {self.maybe(0.5, 'COLUMN')} {self.if_mariadb('IF NOT EXISTS')} {self.column(new)} {self.position()}"
+                f"ADD COLUMN {self.if_mariadb('IF NOT EXISTS')} {self.column(new)} {self.position()}"
             ),
             lambda: f"ADD {self.column(new)}",
             lambda: f"MODIFY {self.column(old, old)} {self.position()}",
@@ -80,13 +80,13 @@ class Statements:
             lambda: f"RENAME COLUMN {old} TO {new}",
             lambda: f"DROP {self.if_mariadb('IF EXISTS')} {old}",
             lambda: (
-                f"ADD {self.rng.choice(['UNIQUE', 'KEY', 'UNIQUE INDEX'])} {self.maybe(0.4, *INDEX_NAMES)} {self.parts()}"
+                f"ADD {self.rng.choice(['UNIQUE', 'KEY'])} {self.maybe(0.4, *INDEX_NAMES)} {self.parts()}"
             ),
             lambda: (
                 f"ADD CONSTRAINT {self.maybe(0.5, 'i')} {self.rng.choice(['PRIMARY KEY', 'UNIQUE'])} {self.parts()}"
             ),
             lambda: (
-                f"DROP {self.rng.choice(['PRIMARY KEY', f'KEY {self.index_name()}', f'CONSTRAINT {self.index_name()}'])}"
+                self.maybe(0.3, "DROP PRIMARY KEY") or f"DROP {self.rng.choice(['KEY', 'CONSTRAINT'])} {index}"
             ),
             lambda: f"RENAME INDEX {self.index_name()} TO {self.index_name()}",
             lambda: self.rng.choice([f"CONVERT TO {self.rng.choice(CHARSETS)}", *COLLATIONS, "FORCE", CHARSETS[0]]),

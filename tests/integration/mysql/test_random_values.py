@@ -73,7 +73,8 @@ def binary(longest):
 
 def address(rng):
     words = [rng.choice([0, 0, 0, 1, 0xFFFF, rng.getrandbits(16)]) for _ in range(8)]
-    words[: (zeros := rng.choice([0, 0, 5, 6]))] = [0] * zeros
+    zeros = rng.choice([0, 0, 5, 6])
+    words[:zeros] = [0] * zeros
     return f"x'{struct.pack('>8H', *words).hex()}'"
 
 

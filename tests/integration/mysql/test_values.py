@@ -237,7 +237,7 @@ def test_an_edit_of_json_without_the_old_document_is_an_error(db, new_host):
 
 
 def characters_of(db, charset):
-    """Every character of the Basic Multilingual Plane that the set has, and a few beyond it, as the server stores them."""
+    """Every character of the Basic Multilingual Plane that the set has, and a few beyond it, as stored."""
     points = [*range(0xD800), *range(0xE000, 0x10000), 0x10000, 0x1F600, 0x10FFFF]
     text = "".join(map(chr, points))
     return db.value(f"SELECT CAST(CONVERT(%s USING {charset}) AS BINARY)", [text])
@@ -247,7 +247,8 @@ def characters_of(db, charset):
 def test_every_character_set_converts_as_the_server_converts_it(db, new_host):
     """The rows hold each character that Unicode maps to, and each code of one or two bytes that maps to Unicode."""
     charsets = [name for name, *_ in db.run("SHOW CHARACTER SET") if name != "binary"]
-    db.run(f"""CREATE TABLE t(id INT PRIMARY KEY, {", ".join(f"`{name}` MEDIUMTEXT CHARSET {name}" for name in charsets)});
+    columns = ", ".join(f"`{name}` MEDIUMTEXT CHARSET {name}" for name in charsets)
+    db.run(f"""CREATE TABLE t(id INT PRIMARY KEY, {columns});
                CREATE TABLE codes(code VARBINARY(2)); SET sql_mode = '', group_concat_max_len = 1000000""")
     with db.own_session().raw.cursor() as cursor:
         codes = [bytes([n]) for n in range(256)] + [bytes([a, b]) for a in range(0x81, 256) for b in range(0x40, 256)]
