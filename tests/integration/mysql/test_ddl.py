@@ -234,7 +234,7 @@ def test_an_online_schema_change_that_cannot_be_proved_asks_for_a_new_copy(db, s
         ("", "/*!40000 ALTER TABLE t DISABLE KEYS */; ALTER TABLE t ORDER BY v DESC, id; alter table t add É int"),
         ("", "SET explicit_defaults_for_timestamp = 0; ALTER TABLE t ADD a TIMESTAMP DEFAULT 0, ADD b TIMESTAMP NULL"),
         ("", "ALTER TABLE t ADD a VARCHAR(70000), ADD b TEXT(100), ADD c LONG, ADD d NCHAR VARYING(3) BINARY"),
-        ("", "ALTER TABLE t ADD (a INT, b INT, KEY (a)), ALTER v SET DEFAULT 1, ENGINE = MyISAM COMMENT 'x'"),
+        ("", "ALTER TABLE t ADD (a INT, b INT, KEY (a)), ALTER v SET DEFAULT 1, ENGINE = InnoDB COMMENT 'x'"),
     ],
 )
 def test_statements_are_read_under_their_own_sql_mode(db, streaming, mode, change):

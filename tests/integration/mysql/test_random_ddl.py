@@ -155,7 +155,7 @@ def follow(db, host, marks):
 
 def check_random_ddl(db, new_host, seed, steps):
     statements = Statements(db, random.Random(seed))
-    db.run("CREATE TABLE t(x INT); CREATE TABLE marks(n INT PRIMARY KEY) ENGINE=MyISAM")
+    db.run("CREATE TABLE t(x INT); CREATE TABLE marks(n INT PRIMARY KEY)")
     host = new_host(db, "t", "marks")
     host.run_until_caught_up()
     followed = 0

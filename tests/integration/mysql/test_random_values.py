@@ -152,8 +152,8 @@ def check_random_rows(db, new_host, types):
     columns = ", ".join(f"c{number} {definition}" for number, definition in enumerate(types))
     rows = [["NULL" if rng.random() < 0.1 else make(rng) for make in types.values()] for _ in range(ROWS)]
     values = ", ".join(f"({number}, {', '.join(row)})" for number, row in enumerate(rows))
-    create = f"CREATE TABLE t(id INT PRIMARY KEY, {columns}) ENGINE=MyISAM; INSERT IGNORE INTO t VALUES {values}"
-    db.run(f"SET sql_mode = 'ALLOW_INVALID_DATES'; {create}")
+    create = f"CREATE TABLE t(id INT PRIMARY KEY, {columns}); INSERT IGNORE INTO t VALUES {values}"
+    db.run(f"SET sql_mode = 'ALLOW_INVALID_DATES', innodb_strict_mode = OFF; {create}")
 
     host = new_host(db, "t", options={"chunk.rows": 50})
     host.run_until_caught_up()

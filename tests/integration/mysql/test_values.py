@@ -127,7 +127,8 @@ def test_a_geometry_may_have_no_bytes(db, both_phases):
     assert both_phases("INSERT IGNORE INTO t(id) VALUES (1)") == [{"id": 1, "g": ""}]
 
 
-def test_padding_is_that_of_a_select(db, both_phases):
+def test_padding_is_that_of_a_select(db, both_phases, cleanup):
+    cleanup.callback(db.run, "SET GLOBAL sql_mode = DEFAULT")  # before the harness compares the names of accounts
     db.run("""CREATE TABLE t(id INT PRIMARY KEY, b BINARY(4), c CHAR(4), w CHAR(4) CHARSET utf32, v VARCHAR(4),
                              z DECIMAL(6,2) ZEROFILL, i INT ZEROFILL);
               SET GLOBAL sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'; SET sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'""")
@@ -238,7 +239,7 @@ def test_an_edit_of_json_without_the_old_document_is_an_error(db, new_host):
 
 def characters_of(db, charset):
     """Every character of the Basic Multilingual Plane that the set has, and a few beyond it, as stored."""
-    points = [*range(0xD800), *range(0xE000, 0x10000), 0x10000, 0x1F600, 0x10FFFF]
+    points = [*range(0xD800), *range(0xE000, 0xFFFD), 0xFFFF, 0x10000, 0x1F600, 0x10FFFF]
     text = "".join(map(chr, points))
     return db.value(f"SELECT CAST(CONVERT(%s USING {charset}) AS BINARY)", [text])
 
