@@ -1,6 +1,8 @@
 /* A table's definition today, read from SHOW CREATE TABLE by the grammar that reads the log's DDL. */
 #include "mysql/schema/draft.h"
 
+#include "base/utf8.h"
+
 static void append_table(buffer *sql, const table_model *model)
 {
     buffer_append_quoted(sql, bytes_of_text(model->space), '`');
@@ -16,21 +18,24 @@ static rowtap_status take_definition(void *context, const rowtap_bytes *fields, 
     return text->failed ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
 }
 
-static bool may_hide_characters(rowtap_bytes label)
+/* The catalogue is utf8mb3, and shows any other character of a label as '?'. MySQL shows a binary label in hex, but
+ * without the leading zero of each byte. */
+static bool is_doubtful(const column_model *column, rowtap_bytes label)
 {
-    return label.size && memchr(label.data, '?', label.size);
+    return column_is_binary(column) || (label.size && memchr(label.data, '?', label.size));
 }
 
-static bool has_doubtful_label(const column_model *column)
+static size_t count_doubtful(const column_model *column)
 {
-    bool found = false;
-    for (cursor in = cursor_over(buffer_bytes(&column->labels)); in.left && !found;)
-        found = may_hide_characters(cursor_sized(&in));
-    return found;
+    size_t count = 0;
+    for (cursor in = cursor_over(buffer_bytes(&column->labels)); in.left;)
+        count += is_doubtful(column, cursor_sized(&in));
+    return count;
 }
 
 /* Merges the server's answers, which come in order, with the labels that were not in doubt. */
 typedef struct label_repair {
+    const column_model *column;
     cursor shown;
     buffer repaired;
     size_t missing;
@@ -40,17 +45,19 @@ static void keep_sure_labels(label_repair *repair)
 {
     for (cursor ahead = repair->shown; ahead.left; repair->shown = ahead) {
         rowtap_bytes label = cursor_sized(&ahead);
-        if (may_hide_characters(label))
+        if (is_doubtful(repair->column, label))
             return;
         buffer_append_sized(&repair->repaired, label);
     }
 }
 
+/* An answer in plain digits would mean that the server did not keep the column's type. */
 static rowtap_status take_label(void *context, const rowtap_bytes *fields, size_t count, rowtap_error **error)
 {
     (void)error;
     label_repair *repair = context;
-    if (count && fields[0].data && repair->missing) {
+    bool is_label = count && fields[0].data && (is_doubtful(repair->column, fields[0]) || !utf8_is_ascii(fields[0]));
+    if (is_label && repair->missing) {
         keep_sure_labels(repair);
         cursor_sized(&repair->shown);
         buffer_append_sized(&repair->repaired, fields[0]);
@@ -59,36 +66,35 @@ static rowtap_status take_label(void *context, const rowtap_bytes *fields, size_
     return ROWTAP_OK;
 }
 
-/* A recursive query takes its column types from its first part, so the numbers of its second are stored in the column's
- * own type, and come back as labels. Returns how many labels it asks for. */
-static size_t write_label_query(const table_model *model, const column_model *column, buffer *sql)
+/* A recursive query takes its column types from its first parts, so the numbers of its last are stored in the column's
+ * own type, and come back as labels. MySQL keeps that type only if a NULL precedes it. No row of the table is read. */
+static void write_label_query(const table_model *model, const column_model *column, buffer *sql)
 {
-    buffer_append_text(sql, "WITH RECURSIVE rowtap_labels (label, n) AS (SELECT t.");
+    buffer_append_text(sql, "WITH RECURSIVE rowtap_labels (label, n) AS ((SELECT NULL, CAST(0 AS DECIMAL(9))) "
+                            "UNION ALL (SELECT ");
     buffer_append_quoted(sql, bytes_of_text(column->name), '`');
-    buffer_append_text(sql, ", CAST(0 AS DECIMAL(9)) FROM (SELECT 1) one LEFT JOIN ");
+    buffer_append_text(sql, ", 0 FROM ");
     append_table(sql, model);
-    buffer_append_text(sql, " t ON FALSE UNION ALL SELECT wanted.number, wanted.n FROM rowtap_labels JOIN (");
-    size_t count = 0;
+    buffer_append_text(sql, " LIMIT 0) UNION ALL SELECT wanted.number, wanted.n FROM rowtap_labels JOIN (");
     cursor labels = cursor_over(buffer_bytes(&column->labels));
-    for (uint32_t i = 0; i < column->label_count; i++) {
-        if (may_hide_characters(cursor_sized(&labels)))
-            buffer_printf(sql, "%sSELECT %s%u number, %u n", count++ ? " UNION ALL " : "",
-                          column->kind == COLUMN_SET ? "1 << " : "1 + ", i, i + 1);
+    for (uint32_t i = 0, count = 0; i < column->label_count; i++) {
+        if (is_doubtful(column, cursor_sized(&labels)))
+            buffer_printf(sql, "%sSELECT 1 %s %u number, %u n", count++ ? " UNION ALL " : "",
+                          column->kind == COLUMN_SET ? "<<" : "+", i, i + 1);
     }
-    buffer_printf(
-        sql,
-        ") wanted WHERE rowtap_labels.n = 0) SELECT CONVERT(label USING %s) FROM rowtap_labels WHERE n > 0 ORDER BY n",
-        column_is_binary(column) ? "binary" : "utf8mb4");
-    return count;
+    buffer_printf(sql,
+                  ") wanted WHERE rowtap_labels.n = 0) SELECT CONVERT(label USING %s) FROM rowtap_labels "
+                  "WHERE n > 0 ORDER BY n",
+                  column_is_binary(column) ? "binary" : "utf8mb4");
 }
 
-/* The catalogue is utf8mb3, and shows any other character of a label as '?'. */
 static void repair_labels(table_draft *draft, column_model *column)
 {
+    label_repair repair = {column, cursor_over(buffer_bytes(&column->labels)), .missing = count_doubtful(column)};
+    if (!repair.missing)
+        return;
     buffer sql = {0};
-    label_repair repair = {.shown = cursor_over(buffer_bytes(&column->labels)),
-                           .missing = write_label_query(draft->model, column, &sql)};
-
+    write_label_query(draft->model, column, &sql);
     draft_check(draft, catalog_run(draft->server, &sql, take_label, &repair, draft->error));
     keep_sure_labels(&repair);
     if (draft_allocated(draft, !repair.repaired.failed) && repair.missing)
@@ -106,10 +112,8 @@ static void read_definition(table_draft *draft, rowtap_bytes text)
     while (draft->in.kind != TOKEN_END && !lexer_at(&draft->in, "("))
         lexer_next(&draft->in);
     draft_create_table(draft);
-    for (size_t i = 0; i < draft->model->column_count && draft_ok(draft); i++) {
-        if (has_doubtful_label(&draft->model->columns[i]))
-            repair_labels(draft, &draft->model->columns[i]);
-    }
+    for (size_t i = 0; i < draft->model->column_count && draft_ok(draft); i++)
+        repair_labels(draft, &draft->model->columns[i]);
 }
 
 rowtap_status catalog_load_table(catalog *server, const char *space, const char *name, table_model **out,

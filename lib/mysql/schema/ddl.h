@@ -25,7 +25,8 @@ typedef struct ddl_statement ddl_statement;
 rowtap_status ddl_parse(catalog *server, const ddl_event *event, ddl_statement **out, rowtap_error **error);
 void ddl_free(ddl_statement *statement);
 
-/* Whether it creates, alters, renames or drops the table, or renames another to it. TRUNCATE and DML do not count. */
+/* Whether it creates, alters, renames or drops the table, or renames another to it. TRUNCATE and DML do not count, nor
+ * does CREATE TABLE IF NOT EXISTS, which is logged even when it does nothing. */
 bool ddl_redefines(const ddl_statement *statement, const char *space, const char *name);
 
 /* All zero if the statement does nothing to the table. */

@@ -43,7 +43,10 @@ uint32_t column_find_label(const column_model *column, rowtap_bytes label);
 /* The most bytes that a kind of TEXT holds. */
 static inline uint64_t column_text_capacity(column_kind kind)
 {
-    return kind <= COLUMN_TINYTEXT ? UINT8_MAX : kind == COLUMN_TEXT ? UINT16_MAX : kind == COLUMN_MEDIUMTEXT ? 0xFFFFFF : UINT32_MAX;
+    return kind <= COLUMN_TINYTEXT     ? UINT8_MAX
+           : kind == COLUMN_TEXT       ? UINT16_MAX
+           : kind == COLUMN_MEDIUMTEXT ? 0xFFFFFF
+                                       : UINT32_MAX;
 }
 
 static inline bool column_is_integer(const column_model *column)

@@ -88,7 +88,7 @@ static statement_kind read_alter(ddl_statement *statement, lexer *in)
     statement->body = *in;
 
     statement_kind kind = STATEMENT_ALTER_TABLE;
-    while (skip_to(in, ANY_OF("RENAME", "TABLE", "."))) {
+    for (int clauses = 1; skip_to(in, ANY_OF("RENAME", "TABLE", ".")); clauses++) {
         bool renames = lexer_at(in, "RENAME");
         bool qualifies = lexer_at(in, ".");
         lexer_next(in);
@@ -99,7 +99,7 @@ static statement_kind read_alter(ddl_statement *statement, lexer *in)
         lexer_accept_any(in, ANY_OF("TO", "AS", "="));
         statement->table_count = MIN(statement->table_count, 1);
         read_table(statement, in);
-        statement->also_alters = renames;
+        statement->also_alters = !lexer_at(&statement->body, "RENAME") || in->kind != TOKEN_END || clauses > 1;
         kind = renames ? STATEMENT_RENAME : STATEMENT_EXCHANGE;
     }
     return kind;
@@ -254,5 +254,6 @@ bool statement_names(const ddl_statement *statement, const char *space, const ch
 
 bool ddl_redefines(const ddl_statement *statement, const char *space, const char *name)
 {
-    return statement->kind >= STATEMENT_CREATE_TABLE && statement_names(statement, space, name);
+    return statement->kind >= STATEMENT_CREATE_TABLE && !statement->if_absent &&
+           statement_names(statement, space, name);
 }

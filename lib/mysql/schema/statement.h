@@ -39,7 +39,7 @@ struct ddl_statement {
     bool if_absent;
     bool replaces;
     bool ignores;      /* ALTER IGNORE */
-    bool also_alters;  /* a rename that is an ALTER */
+    bool also_alters;  /* a rename that is one clause among others of an ALTER */
     index_model index; /* the kind that CREATE INDEX makes */
 };
 

@@ -125,7 +125,7 @@ class Statements:
 
 
 def stored_definition(offset):
-    """The driver's notes on the one table: a version and the engine's name start them, and their size precedes them."""
+    """The driver's notes on the first table: a version and the engine's name start them, and their size precedes them."""
     start = offset.index(b"\x01\x06innodb")
     size = offset[start - 1] << 7 | offset[start - 2] & 0x7F if offset[start - 2] & 0x80 else offset[start - 1]
     return offset[start : start + size]
@@ -137,11 +137,11 @@ def described(db):
     return [(name, kind + " unsigned" * ("unsigned" in full), null == "YES") for name, kind, full, null in rows]
 
 
-def follow(db, host, marks):
+def follow(db, host, mark):
     """Reads up to a new row of another table. Returns whether the change was followed."""
-    db.run("INSERT INTO marks VALUES (%s)", [marks])
+    db.run("INSERT INTO u VALUES (%s)", [mark])
     try:
-        host.run_until(lambda: {"n": marks} in host.oracle.rows("marks") and not host.oracle.in_transaction)
+        host.run_until(lambda: {"n": mark} in host.oracle.rows("u") and not host.oracle.in_transaction)
     except CaptureError as error:
         if error.status != "copy-again" or "cannot be followed" in error.message or "differ" in error.message:
             raise
@@ -155,8 +155,8 @@ def follow(db, host, marks):
 
 def check_random_ddl(db, new_host, seed, steps):
     statements = Statements(db, random.Random(seed))
-    db.run("CREATE TABLE t(x INT); CREATE TABLE marks(n INT PRIMARY KEY)")
-    host = new_host(db, "t", "marks")
+    db.run("CREATE TABLE t(x INT); CREATE TABLE u(n INT PRIMARY KEY)")
+    host = new_host(db, "t", "u")
     host.run_until_caught_up()
     followed = 0
     for step in range(steps):
