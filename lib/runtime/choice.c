@@ -118,6 +118,7 @@ static rowtap_status take_offset(chooser *pick, const rowtap_offset *offset, row
             continue;
         found->table.schema = rowtap_schema_retain(stored->schema);
         found->origin.index = i;
+        found->origin.is_known = stored->schema->table.column_count > 0;
         found->origin.is_aside = stored->phase == ROWTAP_PHASE_SET_ASIDE;
     }
     return ROWTAP_OK;
@@ -166,12 +167,21 @@ static rowtap_status refuse_unused(const chooser *pick, rowtap_error **error)
     return ROWTAP_OK;
 }
 
-/* The last group is of tables that were to be copied again, but are gone from the server. */
+enum {
+    GROUP_ASIDE,
+    GROUP_KEPT,
+    GROUP_AGAIN,
+    GROUP_NEW,
+    GROUP_GONE, /* to be copied again, but no longer on the server */
+};
+
 static int group_of(const candidate *one)
 {
     if (one->table.schema)
-        return one->origin.is_aside ? 0 : 1;
-    return one->listed ? 2 : 3;
+        return one->origin.is_aside ? GROUP_ASIDE : GROUP_KEPT;
+    if (!one->listed)
+        return GROUP_GONE;
+    return one->origin.is_known ? GROUP_AGAIN : GROUP_NEW;
 }
 
 static int by_group_and_name(const void *left, const void *right)
@@ -188,7 +198,7 @@ static rowtap_status hand_over(chooser *pick, table_choice *choice, rowtap_error
     if (!choice->tables || !choice->origins)
         return FAIL_NO_MEMORY(error);
     qsort(pick->candidates, pick->count, sizeof *pick->candidates, by_group_and_name);
-    for (candidate *one = pick->candidates; choice->count < pick->count && group_of(one) < 3; one++) {
+    for (candidate *one = pick->candidates; choice->count < pick->count && group_of(one) != GROUP_GONE; one++) {
         choice->aside_count += one->origin.is_aside;
         choice->kept_end += one->table.schema != NULL;
         choice->tables[choice->count] = one->table;

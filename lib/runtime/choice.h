@@ -12,11 +12,12 @@ typedef struct table_origin {
     char *name;    /* as events show it */
     size_t index;  /* in the offset, or CHOICE_NEW */
     bool is_aside; /* otherwise it is kept if it has a schema, and else to be copied */
+    bool is_known; /* the host has had a schema of it */
     const rowtap_error *fault;
 } table_origin;
 
-/* The tables that are set aside come first, then those kept from the offset, then those to be copied; each group is in
- * order of name. It owns the names and schemas. */
+/* The tables that are set aside come first, then those kept from the offset, then those to be copied, known ones
+ * first; each group is in order of name. It owns the names and schemas. */
 typedef struct table_choice {
     rowtap_chosen_table *tables;
     table_origin *origins;

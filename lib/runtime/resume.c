@@ -42,7 +42,17 @@ static rowtap_status deliver(void *context, rowtap_batch *batch, rowtap_error **
     return status;
 }
 
-/* Returns NULL without memory. */
+/* The end of the tables that the host knows; the merge introduces the rest. */
+static size_t known_end(const table_choice *choice)
+{
+    size_t end = choice->kept_end;
+    while (end < choice->count && choice->origins[end].is_known)
+        end++;
+    return end;
+}
+
+/* A table that is copied again is emptied before its schema comes, since no fill value describes its old rows. Returns
+ * NULL without memory. */
 static rowtap_batch *make_notices(const opening *open)
 {
     rowtap_batch *batch = batch_new();
@@ -51,6 +61,9 @@ static rowtap_batch *make_notices(const opening *open)
         const rowtap_error *fault = open->choice.origins[i].fault;
         made = !fault || batch_add_notice(batch, ROWTAP_OP_SET_ASIDE, open->choice.tables[i].schema, i, fault->message);
     }
+    for (size_t i = open->choice.kept_end, end = known_end(&open->choice); made && i < end; i++)
+        made = batch_add_table_event(batch, ROWTAP_OP_TRUNCATE, open->choice.tables[i].schema, i) &&
+               batch_add_table_event(batch, ROWTAP_OP_SCHEMA, open->choice.tables[i].schema, i);
     if (made)
         return batch;
     rowtap_batch_free(batch);
@@ -80,7 +93,7 @@ static rowtap_status start_merge(const opening *open, rowtap_error **error)
     };
     if (!settings.notices)
         return FAIL_NO_MEMORY(error);
-    return merge_new(&settings, open->start, open->choice.count - open->choice.kept_end, open->stored != NULL,
+    return merge_new(&settings, open->start, open->choice.count - known_end(&open->choice), open->stored != NULL,
                      &run->changes, error);
 }
 

@@ -132,6 +132,7 @@ START_TEST(a_table_is_copied_again_once)
     rig_set(test, "copy_again", "test.t1");
     _i ? set_live("copy_again", "test.t1") : rig_open(test);
     rig_await(test, &test->tables[1].events[ROWTAP_OP_SNAPSHOT_DONE], 2);
+    ck_assert_uint_eq(test->tables[1].rows_at_schema, 0);
     assert_t0_goes_on(2);
     rowtap_memory_disconnect(test->database);
     assert_t0_goes_on(3);
