@@ -109,8 +109,12 @@ static void apply(rig *test, const rowtap_event *event)
     rig_table *table = &test->tables[rowtap_schema_table(event->schema)->local_name[1] - '0'];
     table->events[event->op]++;
     table->has_schema |= event->op == ROWTAP_OP_SCHEMA;
-    if (event->op == ROWTAP_OP_SCHEMA)
+    if (event->op == ROWTAP_OP_SCHEMA) {
         table->columns = rowtap_schema_table(event->schema)->column_count;
+        table->rows_at_schema = 0;
+        for (size_t key = 0; key < RIG_KEYS; key++)
+            table->rows_at_schema += table->copy[key] != 0;
+    }
     if (event->after.block && table->columns != rowtap_schema_table(event->schema)->column_count)
         ck_abort_msg("a row does not have the last schema's columns");
     if (event->op == ROWTAP_OP_TRUNCATE)

@@ -19,6 +19,7 @@ typedef struct rig_table {
     int64_t copy[RIG_KEYS];
     bool has_schema;
     size_t columns;         /* in the last schema event */
+    size_t rows_at_schema;  /* in the copy when that came */
     size_t events[RIG_OPS]; /* by op */
 } rig_table;
 
