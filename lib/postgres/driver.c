@@ -36,7 +36,8 @@ static rowtap_status describe(void *connection, const char *space, const char *l
 static rowtap_status check(void *connection, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
                            void *context, rowtap_error **error)
 {
-    return pg_check(&(pg_findings){link_of(connection), report, context}, tables, count, error);
+    return pg_check(&(pg_findings){.link = link_of(connection), .report = report, .context = context}, tables, count,
+                    error);
 }
 
 /* The slot goes first, since a slot cannot be read without its publication. */

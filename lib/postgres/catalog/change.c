@@ -41,15 +41,28 @@ static bool was_written(const pg_column *was, const pg_column *is, bool may_be_v
     return was->version != is->version && !(may_be_vacuum && only_forgot);
 }
 
+/* Whether the leaf's file is no newer than a streamed truncation, and the transaction that made it altered no column.
+ */
 static bool was_truncated(const pg_table *known, const pg_table *seen, const pg_leaf *leaf)
 {
-    uint32_t xid = known->notes.truncated_by;
     for (size_t i = 0; i < seen->column_count; i++) {
-        const pg_column *was = pg_table_column(known, seen->columns[i].number);
-        if (seen->columns[i].version == xid && was && was->version)
+        const pg_column *is = &seen->columns[i];
+        const pg_column *was = pg_table_column(known, is->number);
+        if (is->version == leaf->stored_by && (was ? was->version != is->version : !is->has_missing))
             return false;
     }
-    return xid && !pg_xid_before(xid, leaf->stored_by);
+    return known->notes.truncated_by && !pg_xid_before(known->notes.truncated_by, leaf->stored_by);
+}
+
+/* ALTER TABLE rewrites every partition, so one that was there before and has kept its file rules that out. */
+static bool spared_a_partition(const pg_table *known, const pg_table *seen, const pg_leaf *rewritten)
+{
+    for (size_t i = 0; i < known->leaf_count; i++) {
+        const pg_leaf *leaf = pg_table_leaf(seen, known->leaves[i].id);
+        if (leaf && leaf->file == known->leaves[i].file && pg_xid_before(leaf->stored_by, rewritten->stored_by))
+            return true;
+    }
+    return false;
 }
 
 static rowtap_status judge_rewrite(const pg_table *known, const pg_table *seen, const pg_leaf *old, const pg_leaf *leaf,
@@ -57,6 +70,8 @@ static rowtap_status judge_rewrite(const pg_table *known, const pg_table *seen, 
 {
     if (known->partitioned && known->membership.via_root)
         return pg_change_refuse(known, "had a partition truncated or rewritten", NULL, error);
+    if (spared_a_partition(known, seen, leaf))
+        return ROWTAP_OK;
     bool same_toast = old->toast == leaf->toast;
     for (size_t i = 0; i < seen->column_count; i++) {
         const pg_column *is = &seen->columns[i];
@@ -117,7 +132,10 @@ static rowtap_status annotate_added(const pg_table *known, const pg_table *seen,
         return pg_change_refuse(known, "was rewritten, and gained a column", column->shown.name, error);
     if (is && !keeps_values(column, is))
         return pg_change_refuse(known, "had the type of a column changed", column->shown.name, error);
-    column->shown.fill = !is ? &forgotten : is->shown.fill ? is->shown.fill : &null;
+    /* When the log is read from before the capture began, nothing is known of the rewrites of that time. */
+    bool predates_capture = is && is->default_id && !known->fingerprint && !known->notes.skips_earlier &&
+                            pg_xid_before(is->version, (uint32_t)known->notes.safe_xid);
+    column->shown.fill = is && is->shown.fill ? is->shown.fill : !is || predates_capture ? &forgotten : &null;
     return ROWTAP_OK;
 }
 

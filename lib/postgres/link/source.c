@@ -152,10 +152,16 @@ rowtap_status pg_source_note_snapshot(pg_source *source, const char *text, uint6
         buffer_append_text(&source->snapshot_text, text);
     }
     source->snapshot_high = snapshot->high;
-    source->greatest_high = MAX(source->greatest_high, snapshot->high);
     source->greatest_xmin = MAX(source->greatest_xmin, snapshot->xmin);
     monitor_leave(&source->lock);
     return ROWTAP_OK;
+}
+
+void pg_source_note_high(pg_source *source, uint64_t high)
+{
+    monitor_enter(&source->lock);
+    source->greatest_high = MAX(source->greatest_high, high);
+    monitor_leave(&source->lock);
 }
 
 uint64_t pg_source_greatest_high(pg_source *source)

@@ -49,7 +49,8 @@ rowtap_status pg_source_meet(pg_source *source, const pg_server *server, rowtap_
 rowtap_status pg_source_note_snapshot(pg_source *source, const char *text, uint64_t insert_lsn, pg_snapshot *snapshot,
                                       rowtap_error **error);
 
-/* The furthest that anyone may be waiting for the log to reach. */
+/* The furthest `high` of any watermark that was given out, which the engine may be waiting for the log to reach. */
+void pg_source_note_high(pg_source *source, uint64_t high);
 uint64_t pg_source_greatest_high(pg_source *source);
 
 /* Whether some snapshot has shown that every transaction before `xid` has ended. */

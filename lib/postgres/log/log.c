@@ -153,6 +153,7 @@ static rowtap_status take_between(pg_log *log, rowtap_record *record, rowtap_err
 static rowtap_status hasten_flush(pg_log *log, int64_t now_ms, rowtap_error **error)
 {
     uint64_t wanted = pg_source_greatest_high(log->source);
+    wanted = MAX(wanted, MAX(log->mark_lsn, log->watch.sighting_count ? log->watch.sightings[0].lsn : 0));
     if (log->stalled_at != log->reached || log->transaction.open || wanted <= log->reached) {
         log->stalled_at = log->reached;
         log->stalled_since_ms = now_ms;

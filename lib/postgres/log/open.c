@@ -310,8 +310,9 @@ static void deliver_confirmation(pg_log *log)
     pg_stream *stream = &log->stream;
     pg_slot slot = {0};
     rowtap_status status = pg_stream_report(stream, NULL);
-    while (status == ROWTAP_OK && pg_slot_look(&log->watch.link, log->state.slot, &slot, NULL) == ROWTAP_OK &&
-           slot.holder && slot.confirmed < stream->confirmed) {
+    while (status == ROWTAP_OK && log->watch.link.connection &&
+           pg_slot_look(&log->watch.link, log->state.slot, &slot, NULL) == ROWTAP_OK && slot.holder &&
+           slot.confirmed < stream->confirmed) {
         for (int64_t until_ms = clock_now_ms() + CLOSING_PAUSE_MS; status == ROWTAP_OK && clock_now_ms() < until_ms;) {
             status = pg_stream_take(stream, &log->message, NULL);
             if (status == ROWTAP_TIMEOUT)

@@ -135,7 +135,7 @@ rowtap_status pg_stream_await(pg_stream *stream, int64_t until_ms, rowtap_error 
         if (status != ROWTAP_TIMEOUT)
             return status;
     }
-    stream->flowing = false;
+    stream->flowing &= until_ms <= now_ms;
     if (stream->reported != stream->confirmed)
         until_ms = MIN(until_ms, stream->reported_ms + CONFIRM_INTERVAL_MS);
     return pg_link_await(link, until_ms, error);

@@ -263,8 +263,10 @@ static rowtap_status wait_for_older_transactions(pg_connection *connection, rowt
     return ROWTAP_TIMEOUT;
 }
 
-static void give_watermark(const pg_snapshot *snapshot, rowtap_watermark *out)
+static void give_watermark(pg_connection *connection, rowtap_watermark *out)
 {
+    const pg_snapshot *snapshot = &connection->snapshot;
+    pg_source_note_high(connection->link.source, snapshot->high);
     rowtap_watermark watermark = {.size = sizeof watermark,
                                   .high = pg_point(snapshot->high),
                                   .exact = true,
@@ -282,7 +284,7 @@ rowtap_status pg_read_start(void *handle, const rowtap_read_request *request, ro
     TRY(wait_for_older_transactions(connection, error));
     pg_scan scan = {.table = connection->table, .range = request->range, .max_rows = request->max_rows};
     TRY(start_copy(connection, &scan, error));
-    give_watermark(&connection->snapshot, watermark);
+    give_watermark(connection, watermark);
     return ROWTAP_OK;
 }
 
@@ -317,7 +319,7 @@ rowtap_status pg_watermark(void *handle, rowtap_watermark *watermark, rowtap_err
 {
     pg_connection *connection = handle;
     TRY(pg_link_snapshot(&connection->link, &connection->snapshot, error));
-    give_watermark(&connection->snapshot, watermark);
+    give_watermark(connection, watermark);
     return ROWTAP_OK;
 }
 

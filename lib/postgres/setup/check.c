@@ -62,8 +62,8 @@ typedef struct relation {
     bool is_partition;
 } relation;
 
-/* Takes `finding`, and fails with it if it ends the check. */
-static rowtap_status deliver(const pg_findings *findings, rowtap_severity severity, const pg_table *table,
+/* Takes `finding`. */
+static rowtap_status deliver(pg_findings *findings, rowtap_severity severity, const pg_table *table,
                              rowtap_error *finding, rowtap_error **error)
 {
     rowtap_error_locate(&finding, table ? table->name : NULL, NULL);
@@ -73,12 +73,34 @@ static rowtap_status deliver(const pg_findings *findings, rowtap_severity severi
     } else if (findings->report) {
         findings->report(findings->context, severity, finding);
     } else if (severity == ROWTAP_SEVERITY_ERROR) {
-        status = finding->status;
-        error_copy(error, finding);
+        if (findings->error_count++ == 0) {
+            findings->first = finding;
+            finding = NULL;
+        }
     } else if (severity == ROWTAP_SEVERITY_WARNING) {
         rowtap_config_log(findings->link->source->config, severity, "%s", finding->message);
     }
     rowtap_error_free(finding);
+    return status;
+}
+
+/* Ends a check whose own outcome is `status`. */
+static rowtap_status conclude(pg_findings *findings, rowtap_status status, rowtap_error **error)
+{
+    rowtap_error *first = findings->first;
+    size_t others = findings->error_count - 1;
+    findings->first = NULL;
+    findings->error_count = 0;
+    if (status == ROWTAP_OK && first) {
+        status = first->status;
+        if (others)
+            rowtap_error_set(error, status, "%s\n%s Then rowtap check lists %zu more to put right.", first->message,
+                             first->remedy, others);
+        else
+            error_copy(error, first);
+        rowtap_error_locate(error, first->table, NULL);
+    }
+    rowtap_error_free(first);
     return status;
 }
 
@@ -92,7 +114,7 @@ static rowtap_status deliver(const pg_findings *findings, rowtap_severity severi
         TRY(deliver(findings, ROWTAP_SEVERITY_##severity, table, finding, error));                                     \
     } while (0)
 
-static rowtap_status judge_server(const pg_findings *findings, pg_cells cells, bool needs_slot, rowtap_error **error)
+static rowtap_status judge_server(pg_findings *findings, pg_cells cells, bool needs_slot, rowtap_error **error)
 {
     const pg_source *source = findings->link->source;
     const char *user = pg_cell_text(&cells);
@@ -116,7 +138,7 @@ static rowtap_status judge_server(const pg_findings *findings, pg_cells cells, b
     return ROWTAP_OK;
 }
 
-rowtap_status pg_check_server(const pg_findings *findings, const char *slot, rowtap_error **error)
+rowtap_status pg_check_server(pg_findings *findings, const char *slot, rowtap_error **error)
 {
     pg_slot found = {0};
     if (slot)
@@ -130,7 +152,7 @@ rowtap_status pg_check_server(const pg_findings *findings, const char *slot, row
     TRY(pg_link_query(findings->link, &result, error, SERVER_SQL));
     rowtap_status status = judge_server(findings, pg_cells_of(result, 0), !found.exists, error);
     PQclear(result);
-    return status;
+    return conclude(findings, status, error);
 }
 
 static relation read_relation(pg_cells cells, const pg_table *table)
@@ -166,7 +188,7 @@ static bool identity_has_key(const relation *found)
 }
 
 /* Publishing a relation that fails these would make the application's own UPDATE and DELETE fail. */
-static rowtap_status judge_leaf(const pg_findings *findings, const relation *found, rowtap_error **error)
+static rowtap_status judge_leaf(pg_findings *findings, const relation *found, rowtap_error **error)
 {
     const pg_table *table = found->table;
     const char *name = found->name;
@@ -192,8 +214,7 @@ static rowtap_status judge_leaf(const pg_findings *findings, const relation *fou
     return ROWTAP_OK;
 }
 
-static rowtap_status judge_access(const pg_findings *findings, const account *me, const relation *found,
-                                  rowtap_error **error)
+static rowtap_status judge_access(pg_findings *findings, const account *me, const relation *found, rowtap_error **error)
 {
     const pg_table *table = found->table;
     FIND(!found->may_use_space, ERROR, table,
@@ -211,7 +232,7 @@ static rowtap_status judge_access(const pg_findings *findings, const account *me
     return ROWTAP_OK;
 }
 
-static rowtap_status judge_publishing(const pg_findings *findings, const pg_publication *publication, const account *me,
+static rowtap_status judge_publishing(pg_findings *findings, const pg_publication *publication, const account *me,
                                       const relation *found, rowtap_error **error)
 {
     const pg_table *table = found->table;
@@ -233,8 +254,8 @@ static rowtap_status judge_publishing(const pg_findings *findings, const pg_publ
     return ROWTAP_OK;
 }
 
-static rowtap_status judge_blind_spots(const pg_findings *findings, const pg_publication *publication,
-                                       const relation *found, rowtap_error **error)
+static rowtap_status judge_blind_spots(pg_findings *findings, const pg_publication *publication, const relation *found,
+                                       rowtap_error **error)
 {
     const pg_table *table = found->table;
     bool slow = false;
@@ -259,7 +280,7 @@ static rowtap_status judge_blind_spots(const pg_findings *findings, const pg_pub
     return ROWTAP_OK;
 }
 
-static rowtap_status judge_relation(const pg_findings *findings, const pg_publication *publication, const account *me,
+static rowtap_status judge_relation(pg_findings *findings, const pg_publication *publication, const account *me,
                                     const relation *found, rowtap_error **error)
 {
     if (found->kind != 'p')
@@ -275,8 +296,8 @@ static rowtap_status judge_relation(const pg_findings *findings, const pg_public
     return judge_blind_spots(findings, publication, found, error);
 }
 
-static rowtap_status judge_publication(const pg_findings *findings, const pg_publication *publication,
-                                       const account *me, rowtap_error **error)
+static rowtap_status judge_publication(pg_findings *findings, const pg_publication *publication, const account *me,
+                                       rowtap_error **error)
 {
     const char *name = publication->temporary ? findings->link->source->server.name : publication->name;
     FIND(publication->exists && !publication->publishes_everything, ERROR, NULL,
@@ -291,9 +312,8 @@ static rowtap_status judge_publication(const pg_findings *findings, const pg_pub
     return ROWTAP_OK;
 }
 
-static rowtap_status judge_tables(const pg_findings *findings, const pg_publication *publication,
-                                  PGresult *const results[2], pg_table *const *tables, size_t count,
-                                  rowtap_error **error)
+static rowtap_status judge_tables(pg_findings *findings, const pg_publication *publication, PGresult *const results[2],
+                                  pg_table *const *tables, size_t count, rowtap_error **error)
 {
     pg_cells cells = pg_cells_of(results[0], 0);
     account me = {.user = pg_cell_text(&cells)};
@@ -312,7 +332,7 @@ static rowtap_status judge_tables(const pg_findings *findings, const pg_publicat
     return ROWTAP_OK;
 }
 
-rowtap_status pg_check_tables(const pg_findings *findings, const pg_publication *publication, pg_ids ids,
+rowtap_status pg_check_tables(pg_findings *findings, const pg_publication *publication, pg_ids ids,
                               pg_table *const *tables, rowtap_error **error)
 {
     pg_link *link = findings->link;
@@ -328,7 +348,7 @@ rowtap_status pg_check_tables(const pg_findings *findings, const pg_publication 
     rowtap_status status = judge_tables(findings, publication, results, tables, ids.count, error);
     PQclear(results[0]);
     PQclear(results[1]);
-    return status;
+    return conclude(findings, status, error);
 }
 
 rowtap_status pg_describe_published(pg_link *link, const pg_publication *publication, pg_ids ids, pg_table **tables,
@@ -343,7 +363,7 @@ rowtap_status pg_describe_published(pg_link *link, const pg_publication *publica
     return ROWTAP_OK;
 }
 
-static rowtap_status check_found(const pg_findings *findings, pg_ids ids, pg_table **tables, rowtap_error **error)
+static rowtap_status check_found(pg_findings *findings, pg_ids ids, pg_table **tables, rowtap_error **error)
 {
     pg_link *link = findings->link;
     const char *name = link->source->server.name;
@@ -361,8 +381,7 @@ static rowtap_status check_found(const pg_findings *findings, pg_ids ids, pg_tab
     return ROWTAP_OK;
 }
 
-rowtap_status pg_check(const pg_findings *findings, const rowtap_chosen_table *chosen, size_t count,
-                       rowtap_error **error)
+rowtap_status pg_check(pg_findings *findings, const rowtap_chosen_table *chosen, size_t count, rowtap_error **error)
 {
     uint32_t *ids = memory_new(count, sizeof *ids);
     pg_table **tables = memory_new(count, sizeof *tables);

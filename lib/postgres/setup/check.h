@@ -5,18 +5,20 @@
 
 #include "postgres/setup/publication.h"
 
-/* With a reporter, it gets every finding. Without, warnings are logged, and the first error ends the check. */
+/* With a reporter, it gets every finding. Without, warnings are logged, and the check fails with the first error. */
 typedef struct pg_findings {
     pg_link *link;
     rowtap_reporter *report;
     void *context;
+    rowtap_error *first; /* these two last only while a check runs */
+    size_t error_count;
 } pg_findings;
 
 /* `slot` is NULL for a temporary one. */
-rowtap_status pg_check_server(const pg_findings *findings, const char *slot, rowtap_error **error);
+rowtap_status pg_check_server(pg_findings *findings, const char *slot, rowtap_error **error);
 
 /* The tables were described against that publication. */
-rowtap_status pg_check_tables(const pg_findings *findings, const pg_publication *publication, pg_ids ids,
+rowtap_status pg_check_tables(pg_findings *findings, const pg_publication *publication, pg_ids ids,
                               pg_table *const *tables, rowtap_error **error);
 
 /* Describes the tables, and fails if one is gone. The caller frees each, also on failure. */
@@ -24,7 +26,6 @@ rowtap_status pg_describe_published(pg_link *link, const pg_publication *publica
                                     rowtap_error **error);
 
 /* The whole preflight check. */
-rowtap_status pg_check(const pg_findings *findings, const rowtap_chosen_table *chosen, size_t count,
-                       rowtap_error **error);
+rowtap_status pg_check(pg_findings *findings, const rowtap_chosen_table *chosen, size_t count, rowtap_error **error);
 
 #endif
