@@ -2,6 +2,7 @@
  * a > x OR a = x AND b >= y, because they scan from the start for (a, b) >= (x, y). */
 #include "mysql/read/select.h"
 
+#include "base/utf8.h"
 #include "mysql/value/result.h"
 
 #include <inttypes.h>
@@ -50,6 +51,26 @@ static void append_padded(buffer *sql, const order_part *part, const rowtap_valu
     buffer_printf(sql, ", REPEAT(_utf8mb4 X'%02x', %d))", padding, LOW_PADDING);
 }
 
+/* From Arabic to Batak, and Tai Viet, a letter and the next may sort together, before the first alone. */
+static bool may_contract_downwards(uint32_t code_point)
+{
+    return (code_point >= 0x600 && code_point < 0x1c00) || (code_point >= 0xaa80 && code_point < 0xaae0);
+}
+
+/* What is left of a prefix without those characters that a contraction across its end could sort before. */
+static rowtap_bytes settled_part(const order_part *part, rowtap_bytes text)
+{
+    size_t size = 0;
+    for (uint32_t count = 0; count < MAX(part->prefix - 1, 1) && size < text.size; count++) {
+        uint32_t code_point = 0;
+        size_t width = utf8_decode(bytes_of(text.data + size, text.size - size), &code_point);
+        if (width == 0 || may_contract_downwards(code_point))
+            break;
+        size += width;
+    }
+    return bytes_of(text.data, size);
+}
+
 /* A comparison of prefixes does not use the index, so one of whole values goes with it and says where to start. A whole
  * text may sort before its own prefix: it may go on with a character that sorts before the padding space, or with the
  * rest of a contraction. So the start is lowered past both. */
@@ -61,14 +82,13 @@ static void append_prefix_start(buffer *sql, const order_part *part, const rowta
         order_append_literal(sql, part, value);
         return;
     }
-    order_part shorter = *part;
-    shorter.prefix = MAX(part->prefix - 1, 1);
+    rowtap_value settled = {.bytes = settled_part(part, value->bytes)};
     buffer_append_text(sql, "LEAST(");
     order_append_literal(sql, part, value);
     buffer_append_text(sql, ", ");
-    order_append_literal(sql, &shorter, value);
-    append_padded(sql, &shorter, value, '\0');
-    append_padded(sql, &shorter, value, '\t');
+    order_append_literal(sql, part, &settled);
+    append_padded(sql, part, &settled, '\0');
+    append_padded(sql, part, &settled, '\t');
     buffer_append_byte(sql, ')');
 }
 

@@ -169,7 +169,8 @@ def test_a_table_with_only_a_nullable_unique_index_has_no_key(db, new_host, kill
     assert not any("key" in event for event in host.oracle.events_of("read", "update", "delete"))
 
 
-def test_odd_names_stay_names(db, new_host):
+def test_odd_names_stay_names(db, new_host, cleanup):
+    cleanup.callback(db.run, "SET GLOBAL sql_mode = DEFAULT")
     odd = db.server.new_database("a`b'c\\ ?%é")
     table, key = odd.quote("t`; DROP TABLE x -- ?\\'"), odd.quote("k`?\\' x")
     odd.run(f"CREATE TABLE {table}({key} VARCHAR(9), t FLOAT, PRIMARY KEY({key}(4)))")
@@ -181,7 +182,9 @@ def test_odd_names_stay_names(db, new_host):
     assert len(host.oracle.events_of("read")) == 5
 
 
-def test_the_servers_defaults_do_not_limit_a_read(db, new_host):
+def test_the_servers_defaults_do_not_limit_a_read(db, new_host, cleanup):
+    defaults = ("sql_mode", "sql_select_limit", "max_join_size", "autocommit")
+    cleanup.callback(db.run, "ROLLBACK; SET " + ", ".join(f"GLOBAL {name} = DEFAULT" for name in defaults))
     db.run("CREATE TABLE t(id INT PRIMARY KEY, c CHAR(5), at TIMESTAMP NULL)")
     db.run(f"INSERT INTO t SELECT i, 'é', NOW() FROM {numbers(9)}")
     truth = db.rows("t")
@@ -191,7 +194,6 @@ def test_the_servers_defaults_do_not_limit_a_read(db, new_host):
     db.run("BEGIN; INSERT INTO t VALUES (100, '', NULL)")
     host = new_host(db, "t", options={"chunk.rows": 100})
     host.run_until_caught_up()
-    db.run("ROLLBACK; SET GLOBAL sql_select_limit = DEFAULT, GLOBAL max_join_size = DEFAULT")
     assert host.oracle.rows("t") == truth
 
 
