@@ -13,6 +13,7 @@ from harness.writers import Writers, try_transaction
 
 KILLS_PER_PHASE = 17
 ROWS_PER_TABLE = 600
+OTHER_MODES = ("case-insensitive", "binary")
 
 
 def word(chance):
@@ -123,20 +124,29 @@ def finish(captures, kills_per_phase):
 
 def kill_under_writers(db, rowtap, kills_per_phase, options):
     workload = Workload(db)
-    with Writers(db, workload.write):
+    with Writers(db, workload.write) as writers:
         row_count = ROWS_PER_TABLE * len(workload.types)
-        captures = kill_in_every_phase(rowtap, db, kills_per_phase, row_count, workload.write_big, options)
+        captures = kill_in_every_phase(rowtap, writers, kills_per_phase, row_count, workload.write_big, options)
     assert len(finish(captures, kills_per_phase).tables) == len(workload.types)
 
 
-@pytest.mark.parametrize("compare", ["default", "case-insensitive", "binary"])
+@pytest.mark.parametrize(
+    "compare",
+    ["default", *(pytest.param(mode, marks=pytest.mark.servers("postgres*")) for mode in OTHER_MODES)],
+)
 def test_over_fifty_kills_under_writers_lose_and_repeat_nothing(db, rowtap, compare):
     kill_under_writers(db, rowtap, KILLS_PER_PHASE, {"chunk.compare": compare})
 
 
-@pytest.mark.smoke
-def test_a_few_kills_under_writers_lose_and_repeat_nothing(db, rowtap):
-    kill_under_writers(db, rowtap, 4, {})
+@pytest.mark.parametrize(
+    "compare",
+    [
+        pytest.param("default", marks=pytest.mark.smoke),
+        *(pytest.param(mode, marks=pytest.mark.servers("mysql*", "mariadb")) for mode in OTHER_MODES),
+    ],
+)
+def test_a_dozen_kills_under_writers_lose_and_repeat_nothing(db, rowtap, compare):
+    kill_under_writers(db, rowtap, 4, {"chunk.compare": compare})
 
 
 def write_to_sakila(connection, chance):
@@ -175,8 +185,8 @@ def test_sakila_is_refused_then_fixed_then_copied_exactly_under_writers_and_kill
         update = "UPDATE film SET description = %s"
         wait_for(lambda: try_transaction(db, lambda session: session.run(update, [mark])), "a big transaction")
 
-    with Writers(db, write_to_sakila):
-        captures = kill_in_every_phase(rowtap, db, KILLS_PER_PHASE, 46_273, write_big)
+    with Writers(db, write_to_sakila) as writers:
+        captures = kill_in_every_phase(rowtap, writers, KILLS_PER_PHASE, 46_273, write_big)
     assert len(finish(captures, KILLS_PER_PHASE).tables) == 21
 
 

@@ -6,6 +6,7 @@ for, and steered for again when a kill misses, so a loaded machine changes only 
 
 import itertools
 import json
+import os
 import random
 from collections import Counter
 
@@ -18,7 +19,6 @@ TRANSACTION = "in mid-transaction"
 STREAMING = "while streaming"
 
 MAX_KILLS = 500
-MAX_RUN_BYTES = 200_000
 SLOW_LINK_BYTES_PER_SECOND = 2_000_000
 CAUGHT_UP = b'"op":"caught-up"'
 
@@ -34,15 +34,16 @@ def phase_of(offset):
 class KilledCapture:
     """One capture, with its output file and state. `kills` counts where its kills landed."""
 
-    def __init__(self, rowtap, db, name, options):
+    def __init__(self, rowtap, writers, name, options):
         self.rowtap = rowtap
-        self.db = db
+        self.writers = writers
+        self.db = writers.db
         self.output = rowtap.directory / f"{name}.jsonl"
         self.state = rowtap.directory / name
         self.options = options | {"name": name}
         self.chance = random.Random(name)
         self.kills = Counter()
-        self.size = 0
+        self.size = self.seen_size = 0
         self.offset = None
 
     def start(self, *arguments, options=None, port=None):
@@ -50,10 +51,13 @@ class KilledCapture:
         return self.rowtap.start("capture", self.db.uri(port=port), *arguments, options=self.options | (options or {}))
 
     def new_output(self):
-        """What lies past the end that the file had at the last kill."""
+        """What lies past the end that the file had at the last kill. Any progress spurs the writers on."""
         if not self.output.exists():
             return b""
         with self.output.open("rb") as file:
+            if file.seek(0, os.SEEK_END) != self.seen_size:
+                self.seen_size = file.tell()
+                self.writers.spur()
             file.seek(self.size)
             return file.read()
 
@@ -79,8 +83,9 @@ class KilledCapture:
         chunk_rows = self.chance.randint(rows_per_run // 8, rows_per_run // 2)
 
         def is_enough(output):
-            reads = output.count(b'"op":"read"')
-            return reads >= wanted or CAUGHT_UP in output or (not reads and len(output) > MAX_RUN_BYTES)
+            if reads := output.count(b'"op":"read"'):
+                return reads >= wanted or CAUGHT_UP in output
+            return output and phase_of(self.stored_offset()) not in (START, SNAPSHOT)
 
         options = {"chunk.rows": chunk_rows, "snapshot.max_rows_per_second": rows_per_run * 10}
         return self.run_and_kill(is_enough, options)
@@ -89,17 +94,20 @@ class KilledCapture:
         """The link is slowed, so that a big transaction takes many stored offsets to arrive."""
 
         def is_enough(output):
-            offset = output and self.stored_offset()
-            moved_within = phase_of(offset) == TRANSACTION and offset != self.offset
-            return moved_within or CAUGHT_UP in output or len(output) > MAX_RUN_BYTES * 10
+            offset = self.stored_offset() if output else self.offset
+            is_or_was_inside = TRANSACTION in (phase_of(offset), phase_of(self.offset))
+            return (is_or_was_inside and offset["bop"] != self.offset["bop"]) or CAUGHT_UP in output
 
         return self.run_and_kill(is_enough, port=slow_port)
 
     def kill_while_streaming(self):
         wanted = self.chance.randint(1, 10_000)
-        return self.run_and_kill(
-            lambda output: len(output.partition(CAUGHT_UP)[2]) > wanted or len(output) > MAX_RUN_BYTES * 10
-        )
+
+        def is_enough(output):
+            offset = self.stored_offset() if len(output) >= wanted else self.offset
+            return phase_of(offset) == STREAMING and offset["bop"] != self.offset["bop"]
+
+        return self.run_and_kill(is_enough)
 
     def finish(self):
         """Once the writers have stopped: catches up, and gives the oracle that has replayed the whole file."""
@@ -110,7 +118,7 @@ class KilledCapture:
         return oracle
 
 
-def kill_in_every_phase(rowtap, db, kills_per_phase, row_count, write_big, options=None):
+def kill_in_every_phase(rowtap, writers, kills_per_phase, row_count, write_big, options=None):
     """Gives the captures that it took, to be finished: a snapshot that ends too soon is made up for by another.
 
     write_big(text) commits a transaction that puts the text in a thousand rows or more.
@@ -118,12 +126,14 @@ def kill_in_every_phase(rowtap, db, kills_per_phase, row_count, write_big, optio
     captures = []
     while sum(capture.kills[SNAPSHOT] for capture in captures) < kills_per_phase:
         assert len(captures) < 10, "every snapshot ended before it could be killed"
-        capture = KilledCapture(rowtap, db, f"capture{len(captures)}", options or {})
+        capture = KilledCapture(rowtap, writers, f"capture{len(captures)}", options or {})
         captures.append(capture)
-        while capture.kill_in_snapshot(row_count // (kills_per_phase + 2)) in (START, SNAPSHOT):
-            pass
+        rows_per_run = row_count // (kills_per_phase + 3)
+        while capture.kill_in_snapshot(rows_per_run) in (START, SNAPSHOT):
+            if capture.kills[SNAPSHOT] >= kills_per_phase:
+                rows_per_run *= 2
 
-    with Proxy(db.server.port) as proxy:
+    with Proxy(writers.db.server.port) as proxy:
         proxy.slow_down(SLOW_LINK_BYTES_PER_SECOND)
         numbers = itertools.count()
         write_big(f"{next(numbers):0300}")

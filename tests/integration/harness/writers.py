@@ -1,5 +1,6 @@
 """Sessions that keep changing a database while a test runs."""
 
+import contextlib
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pymysql
 
+BURST = 6
+TRICKLE_S = 0.2
 MYSQL_CONFLICTS = (1062, 1205, 1213, 1451, 1452)  # a duplicate key, a lock wait, a deadlock, a foreign key
 
 
@@ -33,13 +36,15 @@ def try_transaction(connection, write, ending="COMMIT"):
 class Writers:
     """While entered, each session calls write(connection, random) again and again, one transaction for each call.
 
-    One in twenty is rolled back. They pause between transactions, so that a slow capture can keep up.
+    One in twenty is rolled back. Left alone they only trickle, and each spur() adds a burst: a test that spurs them
+    as its capture makes progress gets its races, and never a backlog that a starved capture cannot work off.
     """
 
-    def __init__(self, db, write, count=3, pause_s=0.015):
+    def __init__(self, db, write, count=3):
+        self.db = db
         self.connections = [db.connect() for _ in range(count)]
         self.write = write
-        self.pause_s = pause_s
+        self.credit = threading.BoundedSemaphore(BURST)
         self.stopping = threading.Event()
         self.pool = ThreadPoolExecutor(count)
         self.futures = []
@@ -54,8 +59,14 @@ class Writers:
         for future in self.futures:
             future.result()
 
+    def spur(self):
+        with contextlib.suppress(ValueError):  # the credit is full
+            for _ in range(BURST):
+                self.credit.release()
+
     def work(self, seed, connection):
         chance = random.Random(seed)
-        while not self.stopping.wait(chance.uniform(0, 2 * self.pause_s)):
+        while not self.stopping.wait(chance.uniform(0, 0.01)):
+            self.credit.acquire(timeout=TRICKLE_S)
             ending = "ROLLBACK" if chance.random() < 0.05 else "COMMIT"
             try_transaction(connection, lambda session: self.write(session, chance), ending)
