@@ -8,8 +8,7 @@
 #include "mysql/read/watermark.h"
 
 enum {
-    AWAIT_MS = 5000,
-    MAX_ROUNDS = 100,
+    AWAIT_MS = 5000
 };
 
 /* What a scan for DDL does with what it finds. `on_map` may be NULL. */
@@ -82,22 +81,22 @@ rowtap_status define_as_today(sql_link *link, rowtap_chosen_table *tables, size_
     return ROWTAP_OK;
 }
 
-/* One attempt to define the tables that have no schema yet. */
-typedef struct definition_round {
+/* The tables that had no schema. */
+typedef struct newcomers {
     sql_link *link;
     bookmark *mark;
     rowtap_chosen_table *tables;
-    size_t *pending; /* indexes into the tables */
-    size_t pending_count;
-    veil hidden;
-} definition_round;
+    size_t *indexes;
+    size_t count;
+    veil hidden; /* the one being made */
+} newcomers;
 
 static rowtap_status drop_redefined(ddl_scan *scan, ddl_statement *statement, rowtap_error **error)
 {
     (void)error;
-    const definition_round *round = scan->context;
-    for (size_t i = 0; i < round->pending_count; i++) {
-        rowtap_chosen_table *table = &round->tables[round->pending[i]];
+    const newcomers *all = scan->context;
+    for (size_t i = 0; i < all->count; i++) {
+        rowtap_chosen_table *table = &all->tables[all->indexes[i]];
         if (ddl_redefines(statement, table->space, table->local_name)) {
             rowtap_schema_free(table->schema);
             table->schema = NULL;
@@ -115,59 +114,82 @@ static rowtap_status await_visible(sql_link *link, rowtap_point place, rowtap_er
     return status;
 }
 
-/* Veils the tables that kept their schema, and leaves the others pending. */
-static rowtap_status close_round(definition_round *round, rowtap_point place, rowtap_error **error)
+/* Hides the log before `place` from those of the listed tables that have a schema. */
+static rowtap_status draw_veil(newcomers *all, const size_t *indexes, size_t count, rowtap_point place,
+                               rowtap_error **error)
 {
-    bool ignores_case = sql_link_source(round->link)->server.lower_case_table_names != 0;
-    size_t left = 0;
-    for (size_t i = 0; i < round->pending_count; i++) {
-        const rowtap_chosen_table *table = &round->tables[round->pending[i]];
+    bool ignores_case = sql_link_source(all->link)->server.lower_case_table_names != 0;
+    for (size_t i = 0; i < count && point_before(all->mark->place, place); i++) {
+        const rowtap_chosen_table *table = &all->tables[indexes[i]];
         uint64_t digest = name_digest(bytes_of_text(table->space), bytes_of_text(table->local_name), ignores_case);
-        if (!table->schema)
-            round->pending[left++] = round->pending[i];
-        else if (point_before(round->mark->place, place) && !digest_list_add(&round->hidden.tables, digest))
+        if (table->schema && !digest_list_add(&all->hidden.tables, digest))
             return FAIL_NO_MEMORY(error);
     }
-    round->pending_count = left;
-    round->hidden.until = (rowtap_point){round->mark->epoch, place.file, place.offset};
-    if (round->hidden.tables.count && !bookmark_add_veil(round->mark, &round->hidden))
+    all->hidden.until = (rowtap_point){all->mark->epoch, place.file, place.offset};
+    if (all->hidden.tables.count && !bookmark_add_veil(all->mark, &all->hidden))
         return FAIL_NO_MEMORY(error);
     return ROWTAP_OK;
 }
 
-static rowtap_status run_round(definition_round *round, bool at_mark, rowtap_error **error)
+/* Takes no lock, and leaves without a schema each table that was altered meanwhile. */
+static rowtap_status define_together(newcomers *all, bool at_mark, rowtap_error **error)
 {
-    log_end start = {.point = round->mark->place};
+    log_end start = {.point = all->mark->place};
     if (!at_mark)
-        TRY(watermark_log_end(round->link, &start, error));
-    TRY(await_visible(round->link, start.point, error));
-    TRY(history_logged_gtids(round->link, &round->hidden.gtids, error));
-    for (size_t i = 0; i < round->pending_count; i++)
-        TRY(define_as_today(round->link, &round->tables[round->pending[i]], 1, error));
-    ddl_scan scan = {.link = round->link, .on_statement = drop_redefined, .context = round};
-    TRY(scan_to_end(&scan, round->mark->stem, start.point, error));
-    return close_round(round, start.point, error);
+        TRY(watermark_log_end(all->link, &start, error));
+    TRY(await_visible(all->link, start.point, error));
+    TRY(history_logged_gtids(all->link, &all->hidden.gtids, error));
+    for (size_t i = 0; i < all->count; i++)
+        TRY(define_as_today(all->link, &all->tables[all->indexes[i]], 1, error));
+    ddl_scan scan = {.link = all->link, .on_statement = drop_redefined, .context = all};
+    TRY(scan_to_end(&scan, all->mark->stem, start.point, error));
+    return draw_veil(all, all->indexes, all->count, start.point, error);
+}
+
+/* Opens a transaction in which DDL on the table has to wait, as it does for any SELECT. */
+static rowtap_status keep_ddl_out(sql_link *link, const rowtap_chosen_table *table, rowtap_error **error)
+{
+    TRY(sql_query(link, "START TRANSACTION READ ONLY", NULL, error));
+    buffer statement = {0};
+    buffer_append_text(&statement, "SELECT 1 FROM ");
+    sql_append_table(&statement, table->space, table->local_name);
+    buffer_append_text(&statement, " LIMIT 0");
+    rowtap_status status = sql_query(link, buffer_text(&statement), NULL, error);
+    buffer_free(&statement);
+    return status;
+}
+
+/* For a table that is altered too often to be caught between two statements. */
+static rowtap_status define_alone(newcomers *all, const size_t *index, rowtap_error **error)
+{
+    log_end end;
+    TRY(keep_ddl_out(all->link, &all->tables[*index], error));
+    TRY(history_logged_gtids(all->link, &all->hidden.gtids, error));
+    TRY(watermark_log_end(all->link, &end, error));
+    TRY(load_schema(all->link, &all->tables[*index], error));
+    TRY(sql_query(all->link, "COMMIT", NULL, error));
+    TRY(await_visible(all->link, end.point, error));
+    return draw_veil(all, index, 1, end.point, error);
 }
 
 rowtap_status define_new_tables(sql_link *link, bookmark *mark, bool at_end, rowtap_chosen_table *tables, size_t count,
                                 rowtap_error **error)
 {
-    definition_round round = {link, mark, tables, .pending = memory_new(count, sizeof *round.pending)};
-    if (!round.pending)
+    newcomers all = {link, mark, tables, .indexes = memory_new(count, sizeof *all.indexes)};
+    if (!all.indexes)
         return FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < count; i++)
         if (!tables[i].schema)
-            round.pending[round.pending_count++] = i;
+            all.indexes[all.count++] = i;
 
-    rowtap_status status = ROWTAP_OK;
-    for (unsigned i = 0; i < MAX_ROUNDS && round.pending_count && status == ROWTAP_OK; i++)
-        status = run_round(&round, at_end && i == 0, error);
-    if (status == ROWTAP_OK && round.pending_count)
-        status =
-            FAIL(error, ROWTAP_TABLE_CHANGED, "%s.%s was altered each time that its definition was read\nRun again.",
-                 tables[round.pending[0]].space, tables[round.pending[0]].local_name);
-    memory_free(round.pending);
-    veil_free(&round.hidden);
+    rowtap_status status = all.count ? define_together(&all, at_end, error) : ROWTAP_OK;
+    for (size_t i = 0; i < all.count && status == ROWTAP_OK; i++) {
+        do
+            status = tables[all.indexes[i]].schema ? ROWTAP_OK : define_alone(&all, &all.indexes[i], error);
+        while (status == ROWTAP_TIMEOUT);
+    }
+    memory_free(all.indexes);
+    veil_free(&all.hidden);
     return status;
 }
 

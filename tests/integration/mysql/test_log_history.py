@@ -88,8 +88,16 @@ def test_only_gtids_can_prove_that_a_purged_file_held_nothing_more(db, new_host)
         assert failure(host).status == "history-lost"
 
 
-def test_a_server_may_restart_or_crash(private_server, new_host):
+@pytest.mark.parametrize(
+    "flavour",
+    [
+        pytest.param("mariadb", marks=pytest.mark.servers("mariadb")),
+        pytest.param("mysql", marks=[pytest.mark.servers("mysql*"), pytest.mark.slow]),
+    ],
+)
+def test_a_server_may_restart_or_crash(private_server, new_host, flavour):
     server = private_server()
+    assert server.name.startswith(flavour)
     db = server.new_database()
     db.run(TABLE)
     host = streaming(new_host, db)
