@@ -5,7 +5,7 @@
 #include <poll.h>
 
 enum {
-    MIN_SILENCE_SECONDS = LOCK_WAIT_SECONDS + 8,
+    MIN_SILENCE_SECONDS = LOCK_WAIT_SECONDS + 2,
     DRAIN_BYTES = 1 << 20, /* about what a new connection costs */
 };
 

@@ -64,8 +64,7 @@ bool order_has_prefix(const scan_order *order)
 bool order_follows_index(const scan_order *order)
 {
     const index_model *index = order->index;
-    return index && !index->unordered && !index->hashed && (index->primary || !order_has_prefix(order)) &&
-           !order_defeating_part(order);
+    return index && (index->primary || !order_has_prefix(order)) && !order_defeating_part(order);
 }
 
 const order_part *order_defeating_part(const scan_order *order)

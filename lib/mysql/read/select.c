@@ -168,7 +168,9 @@ static void append_order_by(buffer *sql, const range_scan *scan)
     for (size_t i = 0; i < scan->order->part_count; i++) {
         const order_part *part = &scan->order->parts[i];
         buffer_append_text(sql, i ? ", " : " ORDER BY ");
-        if (part->method == ORDER_LABELS && order_follows_index(scan->order))
+        /* If MySQL decides to sort a SET, it takes the 64th member for a sign. */
+        bool fills_sign_bit = part->column->kind == COLUMN_SET && part->column->label_count == 64;
+        if (part->method == ORDER_LABELS && !fills_sign_bit)
             order_append_column(sql, part->column);
         else
             order_append_expression(sql, part);

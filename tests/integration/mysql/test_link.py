@@ -1,8 +1,10 @@
 """Logging in, TLS, and links that break, stall or lead to another server."""
 
+import contextlib
 import signal
 import subprocess
 
+import pymysql
 import pytest
 
 from harness import Oracle, catalog, wait_for
@@ -139,7 +141,8 @@ def test_ten_captures_share_a_read_only_server_and_survive_being_cut(db, new_hos
         assert host.stats()["reconnects"] == 0
 
     for (session,) in db.run(DUMPS):
-        db.run(f"KILL {session}")
+        with contextlib.suppress(pymysql.OperationalError):  # it was an earlier dump's, and has just ended
+            db.run(f"KILL {session}")
     db.run("INSERT INTO t VALUES (2, 2)")
     for host in hosts:
         host.run_until_match()
