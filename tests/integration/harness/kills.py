@@ -8,10 +8,13 @@ import itertools
 import json
 import os
 import random
+import signal
+import time
 from collections import Counter
 
+from .command import Running
 from .oracle import Oracle, parse_events
-from .proxy import Proxy
+from .waiting import TIMEOUT_S
 
 START = "before the first row"
 SNAPSHOT = "in mid-snapshot"
@@ -19,7 +22,8 @@ TRANSACTION = "in mid-transaction"
 STREAMING = "while streaming"
 
 MAX_KILLS = 500
-SLOW_LINK_BYTES_PER_SECOND = 2_000_000
+SLICE_S = 0.002
+STORE_INTERVAL_S = 0.05  # the command stores an offset at most this often
 CAUGHT_UP = b'"op":"caught-up"'
 
 
@@ -29,6 +33,18 @@ def phase_of(offset):
     if any(table["phase"] != "streaming" for table in offset["chw"]):
         return SNAPSHOT
     return TRANSACTION if "transaction" in offset["bop"] else STREAMING
+
+
+def step_until(running, condition, what):
+    """Leaves the process stopped, unless it has ended."""
+    deadline = time.monotonic() + TIMEOUT_S
+    while running.process.poll() is None:
+        assert time.monotonic() < deadline, f"waited {TIMEOUT_S} s for {what}"
+        time.sleep(SLICE_S)
+        running.process.send_signal(signal.SIGSTOP)
+        if condition():
+            return
+        running.process.send_signal(signal.SIGCONT)
 
 
 class KilledCapture:
@@ -46,9 +62,9 @@ class KilledCapture:
         self.size = self.seen_size = 0
         self.offset = None
 
-    def start(self, *arguments, options=None, port=None):
+    def start(self, *arguments, options=None):
         arguments = ["-t", self.db.table("*"), "--to", self.output, "--state", self.state, *arguments]
-        return self.rowtap.start("capture", self.db.uri(port=port), *arguments, options=self.options | (options or {}))
+        return self.rowtap.start("capture", self.db.uri(), *arguments, options=self.options | (options or {}))
 
     def new_output(self):
         """What lies past the end that the file had at the last kill. Any progress spurs the writers on."""
@@ -65,12 +81,12 @@ class KilledCapture:
         result = self.rowtap.run("offset", "show", "--state", self.state, status=0 if self.offset else None)
         return json.loads(result.stdout) if result.stdout else None
 
-    def run_and_kill(self, is_enough, options=None, port=None):
+    def run_and_kill(self, is_enough, options=None, wait=Running.wait_for):
         """Runs until is_enough(new output), and gives the phase in which the kill landed."""
         assert self.kills.total() < MAX_KILLS, f"the kills do not land where they should: {self.kills}"
         sizes = {"chunk.workers": self.chance.randint(1, 3), "batch.max_events": self.chance.randint(10, 60)}
-        running = self.start(options=sizes | (options or {}), port=port)
-        running.wait_for(lambda: is_enough(self.new_output()), "more output")
+        running = self.start(options=sizes | (options or {}))
+        wait(running, lambda: is_enough(self.new_output()), "more output")
         running.kill()
         self.size = self.output.stat().st_size
         self.offset = self.stored_offset()
@@ -90,15 +106,23 @@ class KilledCapture:
         options = {"chunk.rows": chunk_rows, "snapshot.max_rows_per_second": rows_per_run * 10}
         return self.run_and_kill(is_enough, options)
 
-    def kill_in_transaction(self, slow_port):
-        """The link is slowed, so that a big transaction takes many stored offsets to arrive."""
+    def kill_in_transaction(self):
+        """The command runs in short slices and is looked at while stopped, so it is killed where it was seen."""
+        looked_at = 0
 
         def is_enough(output):
-            offset = self.stored_offset() if output else self.offset
+            nonlocal looked_at
+            if len(output) == looked_at:
+                return False
+            looked_at = len(output)
+            offset = self.stored_offset()
             is_or_was_inside = TRANSACTION in (phase_of(offset), phase_of(self.offset))
-            return (is_or_was_inside and offset["bop"] != self.offset["bop"]) or CAUGHT_UP in output
+            if (is_or_was_inside and offset["bop"] != self.offset["bop"]) or CAUGHT_UP in output:
+                return True
+            time.sleep(STORE_INTERVAL_S)
+            return False
 
-        return self.run_and_kill(is_enough, port=slow_port)
+        return self.run_and_kill(is_enough, {"batch.max_events": self.chance.randint(1, 10)}, step_until)
 
     def kill_while_streaming(self):
         wanted = self.chance.randint(1, 10_000)
@@ -128,18 +152,16 @@ def kill_in_every_phase(rowtap, writers, kills_per_phase, row_count, write_big, 
         assert len(captures) < 10, "every snapshot ended before it could be killed"
         capture = KilledCapture(rowtap, writers, f"capture{len(captures)}", options or {})
         captures.append(capture)
-        rows_per_run = row_count // (kills_per_phase + 3)
+        rows_per_run = row_count // (kills_per_phase * 3 // 2 + 1)
         while capture.kill_in_snapshot(rows_per_run) in (START, SNAPSHOT):
             if capture.kills[SNAPSHOT] >= kills_per_phase:
                 rows_per_run *= 2
 
-    with Proxy(writers.db.server.port) as proxy:
-        proxy.slow_down(SLOW_LINK_BYTES_PER_SECOND)
-        numbers = itertools.count()
-        write_big(f"{next(numbers):0300}")
-        while capture.kills[TRANSACTION] < kills_per_phase:
-            if capture.kill_in_transaction(proxy.port) != TRANSACTION:
-                write_big(f"{next(numbers):0300}")
+    numbers = itertools.count()
+    write_big(f"{next(numbers):0200}")
+    while capture.kills[TRANSACTION] < kills_per_phase:
+        if capture.kill_in_transaction() != TRANSACTION:
+            write_big(f"{next(numbers):0200}")
 
     before = capture.kills[STREAMING]
     while capture.kills[STREAMING] < max(kills_per_phase, before + kills_per_phase // 2):

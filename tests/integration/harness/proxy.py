@@ -1,9 +1,8 @@
-"""A TCP proxy on loopback, in front of a test's own server, whose links can be cut, stalled or slowed."""
+"""A TCP proxy on loopback, in front of a test's own server, whose links can be cut or stalled."""
 
 import contextlib
 import socket
 import threading
-import time
 
 
 class Proxy:
@@ -19,7 +18,6 @@ class Proxy:
         self.flowing.set()
         self.lock = threading.Lock()
         self.budget = None
-        self.bytes_per_second = None
         self.sockets = []
         self.pumps = []
         self.acceptor = threading.Thread(target=self.accept, daemon=True)
@@ -52,17 +50,12 @@ class Proxy:
         """Stops forwarding on old and new links, without closing them."""
         self.flowing.clear()
 
-    def slow_down(self, bytes_per_second):
-        """Limits what the server sends on each link."""
-        self.bytes_per_second = bytes_per_second
-
     def refuse(self):
         """Closes each new link at once."""
         self.refusing = True
 
     def resume(self):
-        """Undoes stall, slow_down and refuse."""
-        self.bytes_per_second = None
+        """Undoes stall and refuse."""
         self.refusing = False
         self.flowing.set()
 
@@ -86,14 +79,12 @@ class Proxy:
 
     def pump(self, source, target, from_server):
         with contextlib.suppress(OSError):  # either end was closed
-            while data := source.recv(1 << 14):
+            while data := source.recv(1 << 16):
                 self.flowing.wait()
                 last_bytes = self.spend(len(data)) if from_server else None
                 target.sendall(data[:last_bytes])
                 if last_bytes is not None:
                     self.cut()
-                if from_server and (rate := self.bytes_per_second):
-                    time.sleep(len(data) / rate)
         self.flowing.wait()
         shut(source)
         shut(target)
