@@ -6,21 +6,27 @@
 
 #include <inttypes.h>
 
-static const char fingerprints_sql[] = PG_MEMBERS_SQL("$1") /* 16384 is the first OID that is not built in */
-    "SELECT fingerprint | 1, route | 1, p.xmin, pubowner, pubviaroot FROM ("
-    " SELECT place, bit_xor(hashtextextended(concat_ws(' ', m.oid, path,"
-    "  (SELECT concat_ws(' ', c.xmin, relfilenode, relnamespace::regnamespace) FROM pg_class c WHERE c.oid = m.oid),"
-    "  (SELECT bit_xor(hashtextextended(concat(a.xmin, CASE WHEN atttypid >= 16384 THEN atttypid::regtype END,"
-    "    CASE WHEN attcollation >= 16384 THEN attcollation::regcollation END), attnum))"
-    "   FROM pg_attribute a WHERE attrelid = m.oid AND attnum > 0),"
-    "  (SELECT sum(i.xmin::text::int8) FROM pg_index i WHERE indrelid = m.oid)), 0)) AS fingerprint"
-    " FROM member m GROUP BY place) f JOIN given USING (place) "
-    "LEFT JOIN LATERAL (SELECT p.xmin, pubowner, pubviaroot, hashtextextended(concat_ws(' ', r.oid, pubinsert,"
-    "  pubupdate, pubdelete, pubtruncate, pubviaroot, to_jsonb(p) ->> 'pubgencols'), 0) AS route"
-    " FROM pg_publication p,"
-    " LATERAL (SELECT given.oid UNION ALL SELECT relid FROM pg_partition_ancestors(given.oid)) AS lineage(oid),"
-    " LATERAL (SELECT p.oid WHERE puballtables"
-    "  UNION ALL SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = lineage.oid";
+/* 16384 is the first OID that is not built in. */
+static const char fingerprints_sql[] = PG_MEMBERS_SQL(
+    "$1") ", publication AS MATERIALIZED ("
+          " SELECT oid, xmin, pubowner, pubviaroot, puballtables, concat_ws(' ', pubinsert, pubupdate, pubdelete,"
+          "  pubtruncate, pubviaroot, to_jsonb(p) ->> 'pubgencols') AS options FROM pg_publication p WHERE pubname = "
+          "$2) "
+          "SELECT fingerprint | 1, route | 1, p.xmin, pubowner, pubviaroot FROM ("
+          " SELECT place, root, bit_xor(hashtextextended(concat_ws(' ', m.oid, path,"
+          "  (SELECT concat_ws(' ', c.xmin, relfilenode, relnamespace::regnamespace) FROM pg_class c WHERE c.oid = "
+          "m.oid),"
+          "  (SELECT bit_xor(hashtextextended(concat(a.xmin, CASE WHEN atttypid >= 16384 THEN atttypid::regtype END,"
+          "    CASE WHEN attcollation >= 16384 THEN attcollation::regcollation END), attnum))"
+          "   FROM pg_attribute a WHERE attrelid = m.oid AND attnum > 0),"
+          "  (SELECT sum(i.xmin::text::int8) FROM pg_index i WHERE indrelid = m.oid)), 0)) AS fingerprint"
+          " FROM member m GROUP BY place, root) f "
+          "LEFT JOIN LATERAL (SELECT p.xmin, pubowner, pubviaroot, hashtextextended(r.oid || options, 0) AS route"
+          " FROM publication p,"
+          " LATERAL (SELECT root UNION ALL SELECT relid FROM pg_partition_ancestors(root)) AS lineage(oid),"
+          " LATERAL (SELECT p.oid WHERE puballtables UNION ALL SELECT oid FROM"
+          "  (SELECT oid, prpubid FROM pg_publication_rel WHERE prrelid = lineage.oid OFFSET 0) r WHERE prpubid = "
+          "p.oid";
 
 static const char schema_route_sql[] = "  UNION ALL SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid"
                                        "  AND pnnspid = (SELECT relnamespace FROM pg_class WHERE oid = lineage.oid)";
@@ -38,7 +44,7 @@ rowtap_status pg_catalog_prepare(pg_link *link, rowtap_error **error)
     if (link->prepared)
         return ROWTAP_OK;
     TRY(pg_link_query(link, NULL, error,
-                      "PREPARE versions(oid[], name) AS %s%s OFFSET 0) r WHERE pubname = $2 ORDER BY r.oid LIMIT 1) p "
+                      "PREPARE versions(oid[], name) AS %s%s OFFSET 0) r ORDER BY r.oid LIMIT 1) p "
                       "ON true ORDER BY place",
                       fingerprints_sql, link->source->server.version >= 150000 ? schema_route_sql : ""));
     link->prepared = true;

@@ -48,16 +48,19 @@ rowtap_status pg_catalog_list(pg_link *link, rowtap_table_visitor *visit, void *
 rowtap_status pg_catalog_estimate(pg_link *link, const pg_table *table, uint64_t *rows, uint64_t *bytes,
                                   rowtap_error **error);
 
-/* Starts a statement with the relations `given`(oid, place), from the oid[] `tables`, and `member`(place, oid, path,
- * attached_age): each given table and its partitions at every depth. pg_partition_tree() would lock them.
+/* Starts a statement with the relations `given`(oid, place), from the oid[] `tables`, and `member`(place, root, oid,
+ * path, attached_age): each given table and its partitions at every depth. pg_partition_tree() would lock them.
  *
  * A partition was made in place, and so began empty, if one of its columns was written by an earlier command of the
- * transaction that linked it; ATTACH writes them all. attached_age is the age of the latest other link above it. */
+ * transaction that linked it; ATTACH writes them all. attached_age is the age of the latest other link above it.
+ *
+ * Here and in the statements that use it, OFFSET 0 keeps a subquery an index look-up for each table. Left to its
+ * statistics, which lag when thousands of tables are new, the planner makes plans of quadratic cost. */
 #define PG_MEMBERS_SQL(tables)                                                                                         \
     "WITH RECURSIVE given AS (SELECT * FROM unnest(" tables ") WITH ORDINALITY AS g(oid, place)), "                    \
-    "member(place, oid, path, attached_age) AS ("                                                                      \
-    " SELECT place, oid, 0::int8, NULL::int FROM given UNION ALL"                                                      \
-    " SELECT place, inhrelid, path + i.xmin::text::int8, least(attached_age, CASE WHEN NOT EXISTS ("                   \
+    "member(place, root, oid, path, attached_age) AS ("                                                                \
+    " SELECT place, oid, oid, 0::int8, NULL::int FROM given UNION ALL"                                                 \
+    " SELECT place, root, inhrelid, path + i.xmin::text::int8, least(attached_age, CASE WHEN NOT EXISTS ("             \
     "  SELECT FROM pg_attribute a WHERE attrelid = inhrelid AND attnum > 0 AND NOT attisdropped AND a.xmin = i.xmin"   \
     "  AND a.cmin::text::int8 < i.cmin::text::int8 OFFSET 0) THEN age(i.xmin) END)"                                    \
     " FROM member m, LATERAL (SELECT inhrelid, xmin, cmin FROM pg_inherits WHERE inhparent = m.oid"                    \

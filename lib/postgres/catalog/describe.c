@@ -26,12 +26,14 @@
     "SELECT place, nspname, relname, relkind = 'p', relnatts FROM unnest(%s) WITH ORDINALITY AS given(oid, place)"     \
     " JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p') ORDER BY 1;"
 
+/* Only its partitions keep the value that a partitioned table's older rows have for an added column. */
 #define COLUMNS_SQL                                                                                                    \
     MEMBERS_SQL ", missing AS MATERIALIZED (SELECT place, jsonb_object_agg(attname, kept) AS kept FROM member m,"      \
                 " LATERAL (SELECT attname, array_to_string(attmissingval, '') AS kept FROM pg_attribute"               \
-                "  WHERE attrelid = m.oid AND atthasmissing OFFSET 0) a GROUP BY place) "                              \
+                "  WHERE attrelid = m.oid AND atthasmissing OFFSET 0) a WHERE oid <> root GROUP BY place) "            \
                 "SELECT place, attnum, attname, atttypid, atttypmod, " NULLABLE_SQL ", a.xmin,"                        \
-                " (SELECT oid FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum), kept ->> attname,"         \
+                " (SELECT oid FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum),"                           \
+                " coalesce(array_to_string(attmissingval, ''), kept ->> attname),"                                     \
                 " base.* FROM given LEFT JOIN missing USING (place), LATERAL (SELECT xmin, * FROM pg_attribute"        \
                 "  WHERE attrelid = given.oid AND attnum > 0 AND NOT attisdropped AND attgenerated IN (%s)"            \
                 "  OFFSET 0) a, " BASE_TYPE_SQL "ORDER BY 1, 2;"

@@ -15,7 +15,7 @@ enum {
 };
 
 /* With row_security off, a policy makes a read fail where it would have hidden rows. A commit that waited for a
- * synchronous standby could be waiting for this very capture. */
+ * synchronous standby could be waiting for this very capture. The catalogue is to be read by its indexes. */
 static const char settings_sql[] =
     "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;"
     "SET idle_session_timeout = 0; SET search_path = pg_catalog, pg_temp; SET standard_conforming_strings = on;"
@@ -23,7 +23,7 @@ static const char settings_sql[] =
     "SET bytea_output = hex; SET lc_monetary = 'C'; SET array_nulls = on; SET quote_all_identifiers = off;"
     "SET row_security = off; SET synchronous_commit = local; SET default_transaction_isolation = 'read committed';"
     "SET jit = off; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_generic_plan;"
-    "SET client_min_messages = error; SET exit_on_error = off;";
+    "SET enable_seqscan = off; SET client_min_messages = error; SET exit_on_error = off;";
 
 /* The last column makes the server notice a client that left while it waits for a lock; not every system can. */
 static const char facts_sql[] =

@@ -89,21 +89,35 @@ static bool is_doubtful(const search *in, const pg_wire_column *column, const ca
            pg_xid_before(in->given->xid, taken->is->version);
 }
 
+/* A column that was matched by guess to a dropped one could as well be one that was added, and renamed since. */
+static bool has_rival(const search *in, size_t next)
+{
+    while (next < in->count && !in->candidates[next].is)
+        next++;
+    return in->given->known && next < in->count &&
+           in->candidates[next].is->type == in->given->columns[in->given->count - 1].type;
+}
+
 static bool trace(const search *in, uint32_t *numbers)
 {
     if (*score_at(in, 0, 0) == IMPOSSIBLE)
         return false;
-    for (size_t i = 0, j = 0; i < in->given->count; i++, j++) {
+    bool guessed = false;
+    size_t j = 0;
+    for (size_t i = 0; i < in->given->count; i++, j++) {
+        const pg_wire_column *column = &in->given->columns[i];
         size_t first = j;
         while (*score_at(in, i, j) != score_if_taken(in, i, j))
             j++;
+        const candidate *taken = &in->candidates[j];
         for (size_t passed = first; passed < j; passed++) {
-            if (is_doubtful(in, &in->given->columns[i], &in->candidates[passed], &in->candidates[j]))
+            if (is_doubtful(in, column, &in->candidates[passed], taken))
                 return false;
         }
-        numbers[i] = in->candidates[j].number;
+        guessed |= !taken->is && !(taken->was && text_equal(taken->was->shown.name, column->name));
+        numbers[i] = taken->number;
     }
-    return true;
+    return !guessed || !has_rival(in, j);
 }
 
 static void list_candidates(search *in, uint32_t last_number)

@@ -9,6 +9,7 @@
 typedef struct reshaping {
     pg_link *link;
     const pg_table *known;
+    bool backdated;
     const pg_relation *relation;
     pg_alignment alignment;
     uint32_t *numbers;
@@ -92,7 +93,7 @@ static rowtap_status build(reshaping *work, rowtap_error **error)
 
     draft->fingerprint = 0;
     draft->notes.defined_at = 0;
-    draft->last_number = alignment->known ? draft->last_number : 0;
+    draft->last_number = work->backdated ? 0 : draft->last_number;
     draft->column_count = alignment->count;
     for (size_t i = 0; i < draft->column_count; i++) {
         TRY(build_column(work, i, error));
@@ -100,7 +101,7 @@ static rowtap_status build(reshaping *work, rowtap_error **error)
     }
     if (!adopt_key(work, work->known) && !adopt_key(work, alignment->seen))
         invent_key(work);
-    return alignment->known ? pg_change_annotate(work->known, alignment->seen, draft, error) : ROWTAP_OK;
+    return work->backdated ? ROWTAP_OK : pg_change_annotate(work->known, alignment->seen, draft, error);
 }
 
 /* The earliest sighting with the row's own shape knows most about it; failing that, the newest is surely not older. */
@@ -119,12 +120,13 @@ rowtap_status pg_reshape(pg_watch *watch, pg_relation *relation, uint32_t xid, b
 {
     const pg_table *known = watch->tables[relation->table].known;
     const pg_sighting *sighting = choose_sighting(watch, relation);
-    if (!sighting->seen)
+    if (!sighting || !sighting->seen)
         return pg_change_judge_name(known, NULL, error);
     size_t count = relation->count;
     reshaping work = {
         .link = &watch->link,
         .known = known,
+        .backdated = backdated,
         .relation = relation,
         .alignment = {backdated ? NULL : known, sighting->seen, xid, memory_new(count, sizeof(pg_wire_column)), count},
         .numbers = memory_new(count, sizeof(uint32_t)),

@@ -125,7 +125,8 @@ static void append_opening(pg_connection *connection)
 static void append_copy(pg_connection *connection, const pg_scan *scan)
 {
     buffer *sql = &connection->link.sql;
-    buffer_append_text(sql, "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; COPY (");
+    buffer_append_text(sql, "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off;"
+                            "SET LOCAL enable_seqscan = on; COPY (");
     pg_append_scan(sql, scan);
     buffer_append_text(sql, ") TO STDOUT (FORMAT binary); COMMIT");
 }

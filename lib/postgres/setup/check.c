@@ -22,8 +22,8 @@
 /* A row for each table and each of its partitions. `identity` lists the table's own numbers of the columns. */
 #define RELATIONS_SQL                                                                                                  \
     PG_MEMBERS_SQL("%s")                                                                                               \
-    "SELECT place, m.oid = g.oid, m.oid::regclass, relnamespace::regnamespace, relkind, relpersistence = 'p',"         \
-    " relreplident = 'f', (SELECT ',' || string_agg((SELECT attnum::text FROM pg_attribute WHERE attrelid = g.oid"     \
+    "SELECT place, m.oid = root, m.oid::regclass, relnamespace::regnamespace, relkind, relpersistence = 'p',"          \
+    " relreplident = 'f', (SELECT ',' || string_agg((SELECT attnum::text FROM pg_attribute WHERE attrelid = root"      \
     "   AND attname = a.attname), ',') || ',' FROM pg_index, pg_attribute a WHERE indrelid = m.oid"                    \
     "  AND attrelid = m.oid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1]) AND indimmediate AND indisvalid"    \
     "  AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END) AS identity,"                \
@@ -31,10 +31,10 @@
     "  AND NOT attisdropped AND attgenerated NOT IN (%s)),"                                                            \
     " has_schema_privilege(relnamespace, 'USAGE'), has_table_privilege(m.oid, 'SELECT'), row_security_active(m.oid),"  \
     " pg_has_role(relowner, 'USAGE'), relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = m.oid),"     \
-    " EXISTS (SELECT FROM pg_publication_rel r WHERE prrelid = m.oid"                                                  \
-    "  AND prpubid = (SELECT oid FROM pg_publication WHERE pubname = '%s')"                                            \
+    " EXISTS (SELECT FROM (SELECT * FROM pg_publication_rel WHERE prrelid = m.oid OFFSET 0) r"                         \
+    "  WHERE prpubid = (SELECT oid FROM pg_publication WHERE pubname = '%s')"                                          \
     "  AND coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL OFFSET 0), relispartition "       \
-    "FROM member m JOIN given g USING (place) JOIN pg_class c ON c.oid = m.oid ORDER BY 1, 2 DESC, m.oid"
+    "FROM member m JOIN pg_class c ON c.oid = m.oid ORDER BY 1, 2 DESC, m.oid"
 
 typedef struct account {
     const char *user;
