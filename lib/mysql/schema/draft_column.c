@@ -209,6 +209,7 @@ static bool accept_constraint(column_draft *draft)
     } else if (lexer_accept(in, "NULL")) {
         draft->column->nullable = draft->says_null = true;
     } else if (lexer_accept_any(in, ANY_OF("PRIMARY KEY", "KEY"))) {
+        draft->column->nullable = false;
         add_own_index(draft, (index_model){.primary = true, .unique = true});
     } else if (lexer_accept_any(in, ANY_OF("UNIQUE KEY", "UNIQUE"))) {
         draft->unique = true;

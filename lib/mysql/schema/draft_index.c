@@ -209,7 +209,7 @@ static void settle_index(const table_draft *draft, index_model *index)
         const column_model *column = &draft->model->columns[index->parts[i].column];
         bool is_whole = column_is_string(column) ? column->length && index->parts[i].prefix >= column->length
                                                  : column->kind < COLUMN_GEOMETRY;
-        if (is_whole)
+        if (is_whole || !index->unique)
             index->parts[i].prefix = 0;
     }
     if (index->primary)
@@ -247,15 +247,34 @@ static unsigned index_rank(const table_model *model, const index_model *index)
 }
 
 /* The server sorts them after every statement, and keeps the order of equals. */
-static void sort_indexes(table_model *model)
+static void sort_indexes(table_model *model, const unsigned *ranks)
 {
-    for (size_t i = 1; i < model->index_count; i++) {
-        index_model index = model->indexes[i];
-        size_t place = i;
-        for (; place && index_rank(model, &model->indexes[place - 1]) > index_rank(model, &index); place--)
+    unsigned sorted_ranks[MODEL_MAX_INDEXES];
+    for (size_t sorted = 0; sorted < model->index_count; sorted++) {
+        index_model index = model->indexes[sorted];
+        size_t place = sorted;
+        for (; place && sorted_ranks[place - 1] > ranks[sorted]; place--) {
             model->indexes[place] = model->indexes[place - 1];
+            sorted_ranks[place] = sorted_ranks[place - 1];
+        }
         model->indexes[place] = index;
+        sorted_ranks[place] = ranks[sorted];
     }
+}
+
+/* Each is ranked in its turn, so one that precedes a new primary key counts as nullable for one more statement. */
+static void settle_indexes(table_draft *draft)
+{
+    table_model *model = draft->model;
+    unsigned ranks[MODEL_MAX_INDEXES] = {0};
+    for (size_t i = 0; i < model->index_count; i++) {
+        if (!model->indexes[i].name)
+            generate_name(draft, &model->indexes[i]);
+        settle_index(draft, &model->indexes[i]);
+        ranks[i] = index_rank(model, &model->indexes[i]);
+    }
+    if (!draft->from_catalog)
+        sort_indexes(model, ranks);
 }
 
 void draft_finish_indexes(table_draft *draft)
@@ -268,11 +287,5 @@ void draft_finish_indexes(table_draft *draft)
     if (!draft_ok(draft))
         return;
     drop_needless_implied(model);
-    for (size_t i = 0; i < model->index_count && draft_ok(draft); i++) {
-        if (!model->indexes[i].name)
-            generate_name(draft, &model->indexes[i]);
-        settle_index(draft, &model->indexes[i]);
-    }
-    if (!draft->from_catalog)
-        sort_indexes(model);
+    settle_indexes(draft);
 }

@@ -100,7 +100,7 @@ typedef struct column_model {
 
 typedef struct index_part {
     uint32_t column;
-    uint32_t prefix; /* in characters; 0 for the whole value */
+    uint32_t prefix; /* in characters; 0 for the whole value, and in any index that is not unique */
     bool descending;
 } index_part;
 

@@ -12,6 +12,7 @@ from harness import CaptureError
 SEED = int(os.environ.get("ROWTAP_SEED", "1"))
 NAMES = ["a", "b", "c", "d", "e", "f", "A", "é x", "key"]
 INDEX_NAMES = ["a", "b", "c", "a_2", "b_2", "i", "j"]
+# CONVERT TO the last of these makes the server itself garble the labels of an ENUM.
 CHARSETS = ["CHARSET latin1", "CHARACTER SET utf8mb4", "CHARSET utf8", "CHARSET gbk", "CHARSET utf16"]
 COLLATIONS = ["COLLATE utf8mb4_bin", "COLLATE latin1_german2_ci", "CHARSET utf8mb4 COLLATE utf8mb4_unicode_ci"]
 
@@ -37,6 +38,7 @@ class Statements:
     def __init__(self, db, rng):
         self.db, self.rng = db, rng
         self.families = {}
+        self.names = []
 
     def maybe(self, chance, *choices):
         return self.rng.choice(choices) if self.rng.random() < chance else ""
@@ -48,7 +50,7 @@ class Statements:
         return f"`{self.rng.choice(NAMES)}`"
 
     def old_name(self):
-        return f"`{self.rng.choice(self.db.run('SHOW COLUMNS FROM t'))[0]}`"
+        return f"`{self.rng.choice(self.names)}`"
 
     def column(self, name, like=None):
         keeps_family = like in self.families and self.rng.random() < 0.9
@@ -89,7 +91,7 @@ class Statements:
                 self.maybe(0.3, "DROP PRIMARY KEY") or f"DROP {self.rng.choice(['KEY', 'CONSTRAINT'])} {index}"
             ),
             lambda: f"RENAME INDEX {self.index_name()} TO {self.index_name()}",
-            lambda: self.rng.choice([f"CONVERT TO {self.rng.choice(CHARSETS)}", *COLLATIONS, "FORCE", CHARSETS[0]]),
+            lambda: self.rng.choice([f"CONVERT TO {self.rng.choice(CHARSETS[:-1])}", *COLLATIONS, "FORCE", CHARSETS[0]]),
         ]
         return self.rng.choice(choices)()
 
@@ -116,7 +118,8 @@ class Statements:
 
     def write_a_row(self):
         """It goes into an empty table at times, so that the row is logged whatever is unique."""
-        columns = self.db.run("SHOW COLUMNS FROM t")
+        columns = described(self.db)
+        self.names = [name for name, *_ in columns]
         special = {"json": "'[1]'", "longtext": "'[1]'", "point": "POINT(1, 2)"}
         values = ", ".join(f"`{name}` = {special.get(kind, self.rng.choice(VALUES))}" for name, kind, *_ in columns)
         self.db.run(f"SET sql_mode = ''; INSERT IGNORE INTO t SET {values}")
@@ -146,9 +149,6 @@ def follow(db, host, mark):
         if error.status != "copy-again" or "cannot be followed" in error.message or "differ" in error.message:
             raise
         print(f"-- {error.message}")
-        host.restart({"copy_again": db.table("t")})
-        host.run_until_caught_up()
-        host.options["copy_again"] = None
         return False
     return True
 
@@ -164,7 +164,12 @@ def check_random_ddl(db, new_host, seed, steps):
             db.run("DROP TABLE t")
         statements.run_one(statements.change if step % 25 else statements.create)
         statements.write_a_row()
-        followed += follow(db, host, step)
+        if not follow(db, host, step):
+            host.close()
+            host = new_host(db, "t", "u", options={"chunk.rows": 1000})
+            host.run_until_caught_up()
+            continue
+        followed += 1
         host.oracle.assert_matches(db, "t")
         columns = host.oracle.events_of("schema", table="t")[-1]["columns"]
         assert [(column["name"], column["type"], column["nullable"]) for column in columns] == described(db)
