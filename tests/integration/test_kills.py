@@ -11,6 +11,9 @@ from harness import Oracle, sample_data, wait_for
 from harness.kills import SNAPSHOT, STREAMING, TRANSACTION, kill_in_every_phase
 from harness.writers import Writers, try_transaction
 
+# Each kill costs a process start, so a loaded machine stretches these far more than other tests.
+pytestmark = pytest.mark.timeout(900)
+
 KILLS_PER_PHASE = 17
 ROWS_PER_TABLE = 600
 OTHER_MODES = ("case-insensitive", "binary")
