@@ -3,11 +3,6 @@
 
 #include "mysql/read/tables.h"
 
-enum {
-    SERVER_TABLE_DENIED = 1142,
-    SERVER_COLUMN_DENIED = 1143,
-};
-
 /* An account with grants on some columns would get the others from the log, but not from a chunk. */
 static rowtap_status try_select(sql_link *link, const table_model *model, rowtap_error **error)
 {
@@ -48,8 +43,7 @@ static rowtap_status try_load(inspection *pass, const char *space, const char *n
         return ROWTAP_OK;
     model_free(*model);
     *model = NULL;
-    unsigned number = sql_link_error_number(pass->link);
-    if (status != ROWTAP_BAD_SETUP || (number != SERVER_TABLE_DENIED && number != SERVER_COLUMN_DENIED))
+    if (!sql_link_table_was_denied(pass->link))
         return status;
     error_clear(error);
     return refuse_unreadable(pass, space, name, error);

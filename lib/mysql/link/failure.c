@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 enum {
+    SERVER_TABLE_DENIED = 1142,
+    SERVER_COLUMN_DENIED = 1143,
     SERVER_LOCK_WAIT_TIMEOUT = 1205,
     SERVER_DEADLOCK = 1213,
     SERVER_CANNOT_SEND_LOG = 1236,
@@ -19,7 +21,7 @@ static const unsigned link_errors[] = {1040, 1043, 1047, 1053, 1152, 1154, 1156,
                                        1317, 1927, 3032, 3169, 4031, 2002, 2003, 2005, 2006, 2012, 2013, 2027, 2055};
 
 /* Access denied to a database, a table, a column, or an operation. */
-static const unsigned privilege_errors[] = {1044, 1045, 1142, 1143, 1227};
+static const unsigned privilege_errors[] = {1044, 1045, SERVER_TABLE_DENIED, SERVER_COLUMN_DENIED, 1227};
 
 /* No such database, column, table or index. */
 static const unsigned missing_errors[] = {1049, 1054, 1109, 1146, 1176};
@@ -64,6 +66,11 @@ rowtap_status client_failure(sql_link *link, rowtap_error **error)
     if (IS_AMONG(number, missing_errors))
         return FAIL(error, ROWTAP_TABLE_CHANGED, "%s", message);
     return FAIL(error, ROWTAP_SYSTEM_FAILED, "the server reported error %u: %s", number, message);
+}
+
+bool sql_link_table_was_denied(const sql_link *link)
+{
+    return link->error_number == SERVER_TABLE_DENIED || link->error_number == SERVER_COLUMN_DENIED;
 }
 
 static bool has_worked_before(sql_source *source)

@@ -8,7 +8,8 @@
 #include "mysql/read/watermark.h"
 
 enum {
-    FLOOR_WAIT_MS = 1000
+    FLOOR_WAIT_MS = 1000,
+    WAITS_PER_WARNING = 10,
 };
 
 static void forget_scan(chunk_reader *reader)
@@ -38,7 +39,7 @@ rowtap_status chunk_reader_end(chunk_reader *reader, rowtap_error **error)
 static rowtap_status end_with(chunk_reader *reader, const rowtap_schema *schema, rowtap_status status,
                               rowtap_error **error)
 {
-    if (status == ROWTAP_TABLE_CHANGED || status == ROWTAP_BAD_DATA || status == ROWTAP_BAD_SETUP)
+    if (status == ROWTAP_TABLE_CHANGED || status == ROWTAP_BAD_DATA || sql_link_table_was_denied(reader->link))
         rowtap_error_locate(error, rowtap_schema_table(schema)->name, NULL);
     rowtap_status ended = chunk_reader_end(reader, status_failed(status) ? NULL : error);
     return status_failed(status) || ended == ROWTAP_OK ? status : ended;
@@ -59,20 +60,32 @@ static rowtap_status await_floor(chunk_reader *reader, const rowtap_position *fl
         status = watermark_await(reader->link, floor->point, gtids, FLOOR_WAIT_MS, error);
     if (status == ROWTAP_OK)
         reader->proved = floor->point;
+    reader->vain_waits = status == ROWTAP_TIMEOUT ? reader->vain_waits + 1 : 0;
+    if (reader->vain_waits % WAITS_PER_WARNING == WAITS_PER_WARNING - 1)
+        rowtap_config_log(sql_link_source(reader->link)->config, ROWTAP_SEVERITY_WARNING,
+                          "the copy is waiting for commits before %s to become visible. Look for a session that is "
+                          "stuck in its commit, or that has set gtid_next.",
+                          floor->text);
     gtid_set_free(&set);
     buffer_free(&text);
     return status;
 }
 
-static rowtap_status compare_definition(const chunk_reader *reader, const rowtap_schema *schema, rowtap_error **error)
+static rowtap_status compare_definition(chunk_reader *reader, const rowtap_schema *schema, rowtap_error **error)
 {
+    const rowtap_table *table = rowtap_schema_table(schema);
+    rowtap_status status =
+        catalog_load_table(sql_link_catalog(reader->link), table->space, table->local_name, &reader->model, error);
+    if (status == ROWTAP_BAD_SETUP && !sql_link_table_was_denied(reader->link)) {
+        error_clear(error);
+        return FAIL(error, ROWTAP_TABLE_CHANGED, "%s is no longer a table that can be captured", table->name);
+    }
+    TRY(status);
     table_model *expected = NULL;
     TRY(model_from_schema(schema, &expected, error));
     bool same = model_same(expected, reader->model);
     model_free(expected);
-    if (!same)
-        return FAIL(error, ROWTAP_TABLE_CHANGED, "the table %s was altered", rowtap_schema_table(schema)->name);
-    return ROWTAP_OK;
+    return same ? ROWTAP_OK : FAIL(error, ROWTAP_TABLE_CHANGED, "the table %s was altered", table->name);
 }
 
 /* WITH CONSISTENT SNAPSHOT would take the snapshot before the lock, and a table could be swapped in between. */
@@ -90,7 +103,6 @@ static rowtap_status open_table(chunk_reader *reader, const rowtap_schema *schem
     rowtap_status status = sql_next(reader->link, 1, &row, error);
     if (status != ROWTAP_END)
         TRY(status);
-    TRY(catalog_load_table(sql_link_catalog(reader->link), table->space, table->local_name, &reader->model, error));
     return compare_definition(reader, schema, error);
 }
 
@@ -154,7 +166,7 @@ rowtap_status chunk_reader_next(chunk_reader *reader, const rowtap_value **row, 
     TRY(status);
     uint64_t verdict = reader->has_verdict ? sql_number(cells[reader->cell_count - 1]) : VERDICT_IN_RANGE;
     if (verdict == VERDICT_KEY_LOSES_BYTES)
-        return FAIL(error, ROWTAP_BAD_SETUP,
+        return FAIL_TABLE(error, ROWTAP_BAD_SETUP, reader->model->shown_name,
                     "a key of %s.%s has a character whose Unicode form does not say which of several codes is stored\n"
                     "Set chunk.compare=binary, or convert the key's columns to utf8mb4.",
                     reader->model->space, reader->model->name);

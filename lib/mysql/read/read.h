@@ -9,6 +9,7 @@
 typedef struct chunk_reader {
     sql_link *link;
     rowtap_point proved; /* everything before this is known to be visible */
+    unsigned vain_waits; /* for a later point, in a row */
 
     table_model *model; /* the table as the server has it, while the scan's lock keeps it so */
     result_reader *decoder;

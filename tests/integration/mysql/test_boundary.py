@@ -196,6 +196,27 @@ def test_a_quiet_server_is_copied_promptly_by_an_account_that_cannot_write(db, p
     assert where == "rotated" or db.server.log_position() == position
 
 
+@pytest.mark.parametrize(
+    "last",
+    [
+        "CREATE TABLE other(id INT)",
+        "CREATE TABLE other(id INT) ENGINE = MyISAM; INSERT INTO other VALUES (1)",
+        "ANALYZE TABLE t",
+        "FLUSH BINARY LOGS",
+        "XA START 'a'; INSERT INTO t VALUES (1, 1); XA END 'a'; XA PREPARE 'a'",
+        "XA START 'a'; INSERT INTO t VALUES (1, 1); XA END 'a'; XA PREPARE 'a'; XA ROLLBACK 'a'",
+    ],
+    ids=["ddl", "myisam", "analyze", "rotation", "prepared", "rolled-back"],
+)
+def test_the_copy_goes_on_when_the_log_ends_in_something_other_than_a_commit(db, new_host, last):
+    db.run(BASE)
+    host = new_host(db, "t", paused=[AFTER_READ])
+    host.run_until_held(AFTER_READ)
+    db.run(last)
+    host.finish()
+    assert len(host.oracle.rows("t")) == 6
+
+
 def test_ddl_between_chunks(db, new_host, kill_each_batch):
     db.run(BASE)
     host = new_host(db, "t", paused=[AFTER_READ], kill_each_batch=kill_each_batch)

@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import subprocess
+from pathlib import Path
 
 import pymysql
 import pytest
@@ -112,6 +113,14 @@ def test_each_connection_asks_the_callback(db):
         db.run("ALTER USER cdc@'%' IDENTIFIED BY 'test-two'")
         assert probe.connect("test-one") == "bad-setup"
         assert probe.connect("test-two") is None
+
+
+def test_the_hosts_signals_are_left_as_they_were(db):
+    with Probe(db) as probe:
+        assert probe.connect() is None
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{probe.process.pid}/status").read_text().splitlines())
+    for mask in ("SigIgn", "SigBlk", "SigCgt"):
+        assert not int(status[mask], 16) >> (signal.SIGPIPE - 1) & 1
 
 
 def test_a_local_socket(db, rowtap):
