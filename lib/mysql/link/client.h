@@ -73,6 +73,7 @@ void client_release_sigpipe(const sigset_t *previous);
 
 /* failure.c: turns the library's last error into ours. */
 rowtap_status client_failure(sql_link *link, rowtap_error **error);
+bool client_could_not_dial(MYSQL *client);
 rowtap_status client_login_failure(const client_attempt *attempt, rowtap_error **error);
 
 /* session.c: pins the settings of a new connection, and makes sure that it reached the source's server. */

@@ -73,6 +73,11 @@ bool sql_link_table_was_denied(const sql_link *link)
     return link->error_number == SERVER_TABLE_DENIED || link->error_number == SERVER_COLUMN_DENIED;
 }
 
+bool client_could_not_dial(MYSQL *client)
+{
+    return IS_AMONG(mysql_errno(client), link_errors);
+}
+
 static bool has_worked_before(sql_source *source)
 {
     monitor_enter(&source->lock);

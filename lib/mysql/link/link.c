@@ -70,11 +70,6 @@ catalog *sql_link_catalog(const sql_link *link)
     return link->catalog;
 }
 
-unsigned sql_link_error_number(const sql_link *link)
-{
-    return link->error_number;
-}
-
 static void drop_result(sql_link *link)
 {
     if (link->result)

@@ -24,10 +24,7 @@ sql_source *sql_link_source(const sql_link *link);
 /* Asks its questions on this link, and lives as long. */
 catalog *sql_link_catalog(const sql_link *link);
 
-/* The number that the server or the client library gave to the failure of the last statement; else 0. */
-unsigned sql_link_error_number(const sql_link *link);
-
-/* Whether that failure was for want of a privilege on a table or one of its columns. */
+/* Whether the last statement failed for want of a privilege on a table or one of its columns. */
 bool sql_link_table_was_denied(const sql_link *link);
 
 /* Sends a statement, after discarding what is left of the previous one's rows, which are then taken with sql_next. With

@@ -12,7 +12,7 @@
 
 enum {
     WAIT_SLICE_MS = 20,
-    NAME_ATTEMPTS = 10,
+    NAME_ATTEMPTS = 50,
 };
 
 static pthread_once_t library_once = PTHREAD_ONCE_INIT;
@@ -128,8 +128,8 @@ static rowtap_status adopt_socket(sql_link *link, rowtap_error **error)
     return sql_source_enlist(link->source, link) ? ROWTAP_OK : FAIL_INTERRUPTED(error);
 }
 
-/* Returns ROWTAP_TIMEOUT if the library got as far as the certificate before it could be given mysql.tls_name. */
-static rowtap_status try_connect(sql_link *link, const char *password, bool last, rowtap_error **error)
+/* Returns ROWTAP_TIMEOUT if the library got as far as the greeting before it could be given mysql.tls_name. */
+static rowtap_status try_connect(sql_link *link, const char *password, rowtap_error **error)
 {
     const sql_address *address = &link->source->address;
     (void)snprintf(link->host, sizeof link->host, "%s", address->socket ? "localhost" : address->host);
@@ -143,26 +143,26 @@ static rowtap_status try_connect(sql_link *link, const char *password, bool last
     bool connected = client_connect(&attempt);
     client_release_sigpipe(&signals);
 
-    bool name_unchecked = address->tls_name && !attempt.dialled;
-    if (name_unchecked && !last)
+    bool name_came_late = address->tls_name && !attempt.dialled && !client_could_not_dial(link->client);
+    if (name_came_late)
         return ROWTAP_TIMEOUT;
     if (connected && address->tls >= SQL_TLS_REQUIRED && !mysql_get_ssl_cipher(link->client))
         attempt.tls_missing = true;
     if (!connected || attempt.tls_missing)
         return client_login_failure(&attempt, error);
-    if (name_unchecked)
-        return FAIL(error, ROWTAP_DISCONNECTED, "the client library gave no chance to check mysql.tls_name");
     return adopt_socket(link, error);
 }
 
 static rowtap_status connect_with(sql_link *link, const char *password, rowtap_error **error)
 {
-    rowtap_status status = ROWTAP_TIMEOUT;
-    for (int attempts = 1; status == ROWTAP_TIMEOUT; attempts++) {
+    for (int attempts = 0; attempts < NAME_ATTEMPTS; attempts++) {
+        rowtap_status status = try_connect(link, password, error);
+        if (status != ROWTAP_TIMEOUT)
+            return status;
         client_logout(link);
-        status = try_connect(link, password, attempts == NAME_ATTEMPTS, error);
     }
-    return status;
+    return FAIL(error, ROWTAP_DISCONNECTED,
+                "the client library gave no chance to check mysql.tls_name\nConnect by the certificate's name.");
 }
 
 rowtap_status client_login(sql_link *link, rowtap_error **error)

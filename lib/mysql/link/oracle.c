@@ -35,10 +35,11 @@ bool client_connect(client_attempt *attempt)
                                            address->database, address->port, address->socket, CLIENT_REMEMBER_OPTIONS);
         if (status != NET_ASYNC_NOT_READY)
             return status == NET_ASYNC_COMPLETE;
-        client_mark_dialled(attempt);
-        /* The library may have taken its copy of the name already. It never frees it through this pointer. */
-        if (link->client->host)
-            link->client->host = link->host;
+        /* The library copies the name when the greeting comes, which on loopback can be before it first waits. */
+        if (!link->client->host)
+            client_mark_dialled(attempt);
+        else if (address->tls_name && !attempt->dialled)
+            return false;
         if (client_wait(attempt, client_socket(link->client), POLLIN) < 0)
             return false;
     }

@@ -166,10 +166,11 @@ rowtap_status chunk_reader_next(chunk_reader *reader, const rowtap_value **row, 
     TRY(status);
     uint64_t verdict = reader->has_verdict ? sql_number(cells[reader->cell_count - 1]) : VERDICT_IN_RANGE;
     if (verdict == VERDICT_KEY_LOSES_BYTES)
-        return FAIL_TABLE(error, ROWTAP_BAD_SETUP, reader->model->shown_name,
-                    "a key of %s.%s has a character whose Unicode form does not say which of several codes is stored\n"
-                    "Set chunk.compare=binary, or convert the key's columns to utf8mb4.",
-                    reader->model->space, reader->model->name);
+        return FAIL_TABLE(
+            error, ROWTAP_BAD_SETUP, reader->model->shown_name,
+            "a key of %s.%s has a character whose Unicode form does not say which of several codes is stored\n"
+            "Set chunk.compare=binary, or convert the key's columns to utf8mb4.",
+            reader->model->space, reader->model->name);
     return verdict == VERDICT_PAST_RANGE ? ROWTAP_END : result_read(reader->decoder, cells, row, error);
 }
 

@@ -60,7 +60,6 @@ class HeldCommit:
 TRANSACTION = "BEGIN; UPDATE t SET v = 1 WHERE id = 10; INSERT INTO t VALUES (70, 1); COMMIT"
 
 
-
 def questions(db):
     return int(db.run("SHOW GLOBAL STATUS LIKE 'Questions'")[0][1])
 

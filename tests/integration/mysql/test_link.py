@@ -74,6 +74,14 @@ def test_tls_is_verified(secure_db, certificates, rowtap):
     assert "requires TLS" in capture(rowtap, db, source, {"mysql.tls": "disabled"}, status=2).stderr
 
 
+def test_the_tls_name_is_the_one_checked_however_soon_the_server_greets(secure_db, certificates):
+    source = secure_db.uri("cdc", "test-one")
+    for host, name, outcome in [("127.0.0.1", SERVER_NAME, None), ("localhost", "other.example.test", "bad-setup")]:
+        options = {"mysql.tls_ca": certificates / "authority.pem", "mysql.tls_name": name}
+        with Probe(secure_db, options | {"source": source.replace("127.0.0.1", host)}) as probe:
+            assert {probe.connect() for _ in range(40)} == {outcome}
+
+
 def test_a_client_certificate(secure_db, certificates, rowtap):
     db = secure_db
     db.run(f"CREATE USER holder@'%' REQUIRE X509; {GRANTS.replace('cdc', 'holder')}")
