@@ -79,10 +79,12 @@ static rowtap_status follow(pass *run, const rowtap_block *rows, bool *looks_sam
 }
 
 /* Turns an update across the filter's edge into an insert or a delete, and sets *wanted if anything is left. */
-static rowtap_status filter_change(pass *run, const filter *test, batch_entry *entry, bool *wanted)
+static rowtap_status filter_change(pass *run, const view *seen, batch_entry *entry, bool *wanted)
 {
     const rowtap_block *rows = run->batch->blocks[entry->block];
-    bool unknown = false;
+    const filter *test = &seen->rows;
+    /* The table may have stopped logging old rows since its definition was last looked at. */
+    bool unknown = entry->op == ROWTAP_OP_UPDATE && entry->before == BATCH_NONE && seen->needs_old_rows;
     bool is_in = entry->after != BATCH_NONE && filter_passes(test, rows, entry->after, &unknown);
     bool was_in = entry->before != BATCH_NONE ? filter_passes(test, rows, entry->before, &unknown) : is_in;
     *wanted = is_in || was_in;
@@ -118,9 +120,9 @@ static rowtap_status judge(pass *run, batch_entry *entry, bool *wanted)
         *wanted = !looks_same || !run->pick->known[rows->table];
         run->pick->known[rows->table] = true;
     }
-    const filter *test = &run->pick->views[rows->table].rows;
+    const view *seen = &run->pick->views[rows->table];
     bool has_row = entry->before != BATCH_NONE || entry->after != BATCH_NONE;
-    return has_row && test->count ? filter_change(run, test, entry, wanted) : ROWTAP_OK;
+    return has_row && seen->rows.count ? filter_change(run, seen, entry, wanted) : ROWTAP_OK;
 }
 
 static rowtap_status keep_if_wanted(pass *run, batch_entry entry)

@@ -14,14 +14,15 @@ void view_free(view *seen)
 }
 
 /* A row that leaves the filter must become a delete, and only its old values can say that it was in. */
-static rowtap_status check_old_values(const view *seen, const rowtap_driver *driver, rowtap_error **error)
+static rowtap_status check_old_values(view *seen, const rowtap_driver *driver, rowtap_error **error)
 {
     const rowtap_schema *schema = seen->source;
-    if (!driver || !seen->rows.count || !schema->table.key_count ||
-        (driver->logs_old_rows && driver->logs_old_rows(schema)))
+    if (!driver || !seen->rows.count || !schema->table.key_count)
         return ROWTAP_OK;
+    bool has_old_rows = driver->logs_old_rows && driver->logs_old_rows(schema);
     for (size_t i = 0; i < schema->table.column_count; i++) {
-        if (filter_uses(&seen->rows, i) && !schema_is_key_column(schema, i))
+        seen->needs_old_rows |= filter_uses(&seen->rows, i) && !schema_is_key_column(schema, i);
+        if (seen->needs_old_rows && !has_old_rows)
             return FAIL(
                 error, ROWTAP_BAD_SETUP,
                 "the filter of %s uses column %s, whose old value the log does not carry\n"

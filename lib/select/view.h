@@ -12,6 +12,7 @@ typedef struct view {
     rowtap_schema *shown; /* the same, if no column is left out */
     bool *kept;           /* for each column of the source; NULL if all are */
     filter rows;
+    bool needs_old_rows; /* the filter uses a column outside the key */
 } view;
 
 /* `driver` is NULL where there is no log to filter. Fails with ROWTAP_BAD_USAGE or ROWTAP_BAD_SETUP if a rule does not
