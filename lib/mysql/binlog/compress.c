@@ -22,8 +22,10 @@ rowtap_status compress_expand(rowtap_bytes *bytes, buffer *room, rowtap_error **
     cursor in = cursor_over(*bytes);
     uint8_t head = cursor_byte(&in);
     uint64_t size = cursor_be(&in, head & 7);
-    if (in.failed || (head & 0xf0) != 0x80 || size > EVENT_MAX_SIZE || size / ZLIB_MAX_RATIO > in.left)
+    if (in.failed || (head & 0xf0) != 0x80 || size / ZLIB_MAX_RATIO > in.left)
         return FAIL_MALFORMED(error, "a compressed event");
+    if (size > EVENT_MAX_SIZE)
+        return FAIL_OVERSIZED(error, size);
 
     buffer_clear(room);
     char *out = buffer_room(room, (size_t)size);
@@ -120,7 +122,7 @@ rowtap_status payload_next(payload_reader *reader, binlog_event *out, rowtap_err
     cursor_bytes(&header, SIZE_FIELD_OFFSET);
     size_t size = (size_t)cursor_le(&header, 4);
     if (size > EVENT_MAX_SIZE)
-        return FAIL_MALFORMED(error, "a compressed transaction");
+        return FAIL_OVERSIZED(error, size);
     TRY(make_ready(reader, size, error));
     reader->taken += size;
     return event_parse(bytes_of(reader->expanded.data + reader->taken - size, size), false, out, error);

@@ -83,6 +83,12 @@ typedef struct binlog_event {
          "Check the file with mysqlbinlog. If it is damaged, capture from a replica or start a new capture.",          \
          what)
 
+#define FAIL_OVERSIZED(error, size)                                                                                    \
+    FAIL(error, ROWTAP_BAD_DATA,                                                                                       \
+         "the binary log holds an event of %llu bytes, and the limit is %d\n"                                          \
+         "Copy every table again, with a new capture, and keep each changed row, old and new together, under 1 GiB.",  \
+         (unsigned long long)(size), EVENT_MAX_SIZE)
+
 /* Reads the header, and does not verify the checksum. */
 rowtap_status event_parse(rowtap_bytes whole, bool has_checksum, binlog_event *out, rowtap_error **error);
 
