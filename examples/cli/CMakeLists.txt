@@ -1,6 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(rowtap-command ${sources})
 target_link_libraries(rowtap-command PRIVATE rowtap Threads::Threads)
+pkg_check_modules(rowtap_jansson REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(rowtap-command PRIVATE PkgConfig::rowtap_jansson)
 set_target_properties(rowtap-command PROPERTIES OUTPUT_NAME rowtap)
 rowtap_install_program(rowtap-command)
 

@@ -12,6 +12,8 @@ static const struct {
     const char *usage;
     bool repeats;
 } forms[ARGUMENT_KINDS] = {
+    [ARGUMENT_FROM] = {"--from", NULL, "--from TOOL", false},
+    [ARGUMENT_FILE] = {NULL, NULL, "FILE", false},
     [ARGUMENT_SOURCE] = {NULL, NULL, "SOURCE", false},
     [ARGUMENT_TABLE] = {"--table", "-t", "-t PATTERN", true},
     [ARGUMENT_OPTION] = {"--option", "-o", "-o KEY=VALUE", true},
@@ -75,6 +77,11 @@ rowtap_status arguments_parse(char **words, unsigned allowed, unsigned required,
     for (size_t i = 0; i < count; i++) {
         char *value = NULL;
         argument kind = classify(words[i], &value);
+        bool may_be_file = strcmp(words[i], "-") == 0 || (kind == ARGUMENT_SOURCE && !strstr(words[i], "://"));
+        if (may_be_file && allowed & WITH(FILE) && !arguments_get(out, ARGUMENT_FILE)) {
+            kind = ARGUMENT_FILE;
+            value = words[i];
+        }
         if (kind == ARGUMENT_KINDS)
             return refuse_unknown(words[i], error);
         if (!(allowed & 1U << kind))

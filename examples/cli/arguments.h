@@ -5,6 +5,8 @@
 #include "fail.h"
 
 typedef enum argument {
+    ARGUMENT_FROM,
+    ARGUMENT_FILE,
     ARGUMENT_SOURCE,
     ARGUMENT_TABLE,
     ARGUMENT_OPTION,

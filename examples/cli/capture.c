@@ -66,6 +66,8 @@ static rowtap_status start(rowtap_config *config, const output *out, rowtap_capt
                     "a temporary capture cannot be resumed from a stored offset\nLeave out --state or -o temporary.");
     else if (!out->resume)
         TRY(settings_name_after(config, out->home, error));
+    if (out->lacks_schemas)
+        TRY(rowtap_config_set(config, "repeat_schemas", "true", error));
     return rowtap_capture_open(config, out->resume, capture, error);
 }
 

@@ -12,6 +12,7 @@ command_function command_check;
 command_function command_plan;
 command_function command_capture;
 command_function command_offset_show;
+command_function command_offset_import;
 command_function command_drop;
 command_function command_options;
 

@@ -18,6 +18,8 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  rowtap plan    SOURCE -t PATTERN...   list the chunks, one JSON line each\n"
                            "  rowtap capture SOURCE -t PATTERN...   write rows and changes as JSON lines\n"
                            "  rowtap offset  show --state DIR       print the stored offset as JSON\n"
+                           "  rowtap offset  import --from doris|debezium FILE SOURCE -t PATTERN...\n"
+                           "                 --state DIR            take over from another tool's offset\n"
                            "  rowtap drop    SOURCE --state DIR     release a capture's slot and publication\n"
                            "  rowtap options                        list the options that -o sets\n"
                            "\n"
@@ -53,6 +55,8 @@ static const command commands[] = {
     {"capture", NULL, command_capture, WITH(SOURCE) | WITH(TABLE),
      WITH(OPTION) | WITH(STATE) | WITH(TO) | WITH(FORMAT) | WITH(UNTIL)},
     {"offset", "show", command_offset_show, WITH(STATE), 0},
+    {"offset", "import", command_offset_import, WITH(FROM) | WITH(FILE) | WITH(SOURCE) | WITH(TABLE) | WITH(STATE),
+     WITH(OPTION)},
     {"drop", NULL, command_drop, WITH(SOURCE), WITH(OPTION) | WITH(STATE)},
     {"options", NULL, command_options, 0, WITH(FORMAT)},
 };
@@ -99,7 +103,8 @@ static rowtap_status dispatch(char **words, rowtap_error **error)
     }
     secret_mask_argument(words[0]);
     return FAIL(error, ROWTAP_BAD_USAGE,
-                "\"%s\" is not a command\nUse check, plan, capture, offset show, drop or options. See `rowtap --help`.",
+                "\"%s\" is not a command\nUse check, plan, capture, offset show, offset import, drop or options. See "
+                "`rowtap --help`.",
                 words[0]);
 }
 

@@ -6,11 +6,15 @@
 
 #include <rowtap/capture.h>
 
+/* The store's note on an offset that no output has seen yet. */
+#define OUTPUT_IMPORTED_NOTE ((rowtap_bytes){"imported", sizeof "imported" - 1})
+
 typedef struct output output;
 
 struct output {
     const rowtap_offset *resume; /* what was stored, or NULL; valid until the first write */
     const char *home;            /* the path that keeps the offset; NULL if none does */
+    bool lacks_schemas;          /* the offset was imported */
     int descriptor;              /* that events pass through, which may lead to the terminal; -1 if there is none */
 
     /* Takes the next batch, and acknowledges its offset, or a later one, to `capture` once that is stored. With a NULL

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,6 +97,10 @@ static bool is_stream(const char *path)
 static rowtap_status open_destination(lines_output *lines, const char *path, const char *state, rowtap_error **error)
 {
     rowtap_bytes note = lines->store ? rowtap_store_note(lines->store) : (rowtap_bytes){0};
+    rowtap_bytes imported = OUTPUT_IMPORTED_NOTE;
+    lines->base.lacks_schemas = note.size == imported.size && memcmp(note.data, imported.data, note.size) == 0;
+    if (lines->base.lacks_schemas)
+        note = (rowtap_bytes){0};
     if (path && !is_stream(path))
         return tracked_file_open(path, state, note, &lines->stream, &lines->file, error);
     TRY(tracked_file_expect_none(state, note, error));

@@ -167,6 +167,9 @@ struct rowtap_driver {
     /* Optional. Measures the server's log against `position`, which came from this source's log. */
     rowtap_status (*measure_log)(void *connection, const rowtap_position *position, rowtap_log_extent *extent,
                                  rowtap_error **error);
+    /* Optional. Called after a log_open with no `resume`. If the log starts inside a transaction, returns its label and
+     * sets the last ordinal that is passed over; otherwise returns NULL. */
+    const char *(*log_started_inside)(void *log, uint64_t *ordinal);
 };
 
 /* Sends a message to the host's logger, if it has one. */

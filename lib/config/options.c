@@ -22,6 +22,8 @@ static const rowtap_option options[] = {
                                "separated by semicolons."},
     {OPTION("copy_again"),
      .help = "Tables to truncate and copy anew as the capture opens, as patterns. Set it for one run only."},
+    {OPTION("repeat_schemas"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
+     .help = "Begin a resume with a schema event for every table, for a reader that has not seen them."},
     {OPTION("name"),
      .help =
          "Names what the capture keeps on the server, such as the slot and the publication. An existing publication "

@@ -22,6 +22,9 @@ static const rowtap_option options[] = {
     {OPTION("mysql.tls_key"), .help = "A PEM file with the key of the client's certificate."},
     {OPTION("mysql.allow_cascades"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
      .help = "Capture tables that foreign keys change by cascade, although the log omits those changes."},
+    {OPTION("mysql.takeover"),
+     .help = "Makes start=position the place of a Debezium offset, whose other fields it holds: `event=N row=N`, and "
+             "optionally ` gtids=SET`."},
     {0},
 };
 
@@ -171,6 +174,7 @@ const rowtap_driver *rowtap_mysql_driver(void)
         .log_position = log_position,
         .log_mark = log_mark,
         .log_close = log_close,
+        .log_started_inside = log_started_inside,
         .logs_old_rows = logs_old_rows,
         .measure_log = measure_log,
     };

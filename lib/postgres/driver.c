@@ -25,7 +25,7 @@ static rowtap_status describe(void *connection, const char *space, const char *l
     uint32_t id = 0;
     TRY(pg_catalog_find(link, &(rowtap_chosen_table){space, local_name, NULL}, 1, &id, error));
     pg_publication publication;
-    TRY(pg_publication_look(link, link->source->server.name, &publication, error));
+    TRY(pg_publication_look(link, pg_source_publication(link->source), &publication, error));
     pg_table *table = NULL;
     TRY(pg_describe_published(link, &publication, (pg_ids){&id, 1}, &table, error));
     *schema = rowtap_schema_retain(table->schema);
@@ -109,6 +109,13 @@ static const rowtap_option options[] = {
      .default_value = "true",
      .help = "When the capture waits for WAL that a quiet server has not flushed, roll back an empty transaction, "
              "which has it flushed. Otherwise the wait can last 15 seconds."},
+    {.size = sizeof(rowtap_option),
+     .key = "postgres.publication",
+     .help = "The publication of a capture with no offset, if it is not named as the slot is."},
+    {.size = sizeof(rowtap_option),
+     .key = "postgres.takeover",
+     .help = "Makes start=position the LSN of a Debezium offset, whose last message it describes: `last=KIND xid=N`. "
+             "KIND is begin, change, commit, any, or unknown for any but a begin."},
     {.size = sizeof(rowtap_option)},
 };
 
@@ -140,6 +147,7 @@ const rowtap_driver *rowtap_postgres_driver(void)
         .log_mark = pg_log_mark,
         .log_confirm = pg_log_confirm,
         .log_close = pg_log_close,
+        .log_started_inside = pg_log_started_inside,
         .logs_old_rows = logs_old_rows,
         .measure_log = measure_log,
     };

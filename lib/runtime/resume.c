@@ -51,6 +51,11 @@ static size_t known_end(const table_choice *choice)
     return end;
 }
 
+static bool repeats_schemas(const shared *capture)
+{
+    return !capture->has_started && rowtap_config_get_number(capture->config, "repeat_schemas");
+}
+
 /* A table that is copied again is emptied before its schema comes, since no fill value describes its old rows. Returns
  * NULL without memory. */
 static rowtap_batch *make_notices(const opening *open)
@@ -64,6 +69,9 @@ static rowtap_batch *make_notices(const opening *open)
     for (size_t i = open->choice.kept_end, end = known_end(&open->choice); made && i < end; i++)
         made = batch_add_table_event(batch, ROWTAP_OP_TRUNCATE, open->choice.tables[i].schema, i) &&
                batch_add_table_event(batch, ROWTAP_OP_SCHEMA, open->choice.tables[i].schema, i);
+    bool repeats = repeats_schemas(open->run->capture);
+    for (size_t i = open->choice.aside_count; made && repeats && i < open->choice.kept_end; i++)
+        made = batch_add_table_event(batch, ROWTAP_OP_SCHEMA, open->choice.tables[i].schema, i);
     if (made)
         return batch;
     rowtap_batch_free(batch);
@@ -74,8 +82,9 @@ static rowtap_status start_merge(const opening *open, rowtap_error **error)
 {
     session *run = open->run;
     const rowtap_driver *driver = run->capture->driver;
+    size_t announced_end = repeats_schemas(run->capture) ? 0 : open->choice.kept_end;
     for (size_t i = open->choice.aside_count; i < open->choice.count; i++)
-        TRY(selector_set_table(&run->selection, i, open->choice.tables[i].schema, i < open->choice.kept_end, error));
+        TRY(selector_set_table(&run->selection, i, open->choice.tables[i].schema, i < announced_end, error));
     TRY(progress_set_tables(&run->capture->stats, open->start, error));
     TRY(stage_open(&run->staged, open->start, error));
     run->planning = memory_new(open->choice.count, sizeof *run->planning);
@@ -185,6 +194,8 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
                          open->choice.count - run->aside_count, &run->log, error));
     atomic_store(&run->log_is_open, true);
     TRY(driver->log_position(run->log, &head.position, error));
+    if (!resume && driver->log_started_inside)
+        head.transaction = driver->log_started_inside(run->log, &head.ordinal);
     TRY(rowtap_offset_new(&head, &open->start, error));
     for (size_t i = 0; i < open->choice.count; i++)
         TRY(add_table(open, i, error));

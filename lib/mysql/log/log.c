@@ -5,6 +5,7 @@
 #include "mysql/log/define.h"
 #include "mysql/log/locate.h"
 #include "mysql/log/reader.h"
+#include "mysql/log/takeover.h"
 #include "mysql/read/watermark.h"
 
 enum {
@@ -58,10 +59,15 @@ static rowtap_status start(log_reader *reader, rowtap_chosen_table *tables, size
 {
     log_goal goal = {0};
     rowtap_status status = goal_parse(sql_link_source(reader->link), "start", &goal, error);
+    takeover from = {0};
+    if (status == ROWTAP_OK)
+        status = takeover_aim(reader->link, &from, &goal, error);
     if (status == ROWTAP_OK)
         status = start_at(reader, &goal, tables, count, error);
+    if (status == ROWTAP_OK)
+        status = takeover_skip(reader, &from, error);
     gtid_set_free(&goal.gtids);
-    return status;
+    return takeover_blame(&from, status, error);
 }
 
 static rowtap_status expect_unfinished(log_reader *reader, const rowtap_offset_head *head, rowtap_error **error)
@@ -156,6 +162,13 @@ rowtap_status log_position(void *log, rowtap_position *position, rowtap_error **
                                   .state = buffer_text(&reader->state)};
     position->point.epoch = mark->epoch;
     return position->state ? ROWTAP_OK : FAIL_NO_MEMORY(error);
+}
+
+const char *log_started_inside(void *log, uint64_t *ordinal)
+{
+    const log_reader *reader = log;
+    *ordinal = reader->unfinished.ordinal;
+    return reader->unfinished.label;
 }
 
 rowtap_status log_mark(void *log, rowtap_error **error)

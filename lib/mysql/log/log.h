@@ -11,6 +11,7 @@ rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowta
                        void **log, rowtap_error **error);
 rowtap_status log_next(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error);
 rowtap_status log_position(void *log, rowtap_position *position, rowtap_error **error);
+const char *log_started_inside(void *log, uint64_t *ordinal);
 rowtap_status log_mark(void *log, rowtap_error **error);
 void log_close(void *log);
 

@@ -61,6 +61,12 @@ static rowtap_status check_options(const rowtap_config *config, rowtap_error **e
                     "\"%s\" cannot name a replication slot\nSet name to at most 63 lower-case letters, digits and "
                     "underscores.",
                     name);
+    const char *publication = rowtap_config_get(config, "postgres.publication");
+    if (publication && !pg_name_is_valid(publication))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "rowtap cannot use a publication named \"%s\"\nIts name must be at most 63 lower-case letters, "
+                    "digits and underscores.",
+                    publication);
     if (text_after(rowtap_config_get(config, "start"), "time="))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "PostgreSQL cannot start its log at a time\nSet start to snapshot, latest, earliest or "
@@ -190,4 +196,10 @@ bool pg_source_note_held(pg_source *source)
     source->told_held |= tell;
     monitor_leave(&source->lock);
     return tell;
+}
+
+const char *pg_source_publication(const pg_source *source)
+{
+    const char *given = rowtap_config_get(source->config, "postgres.publication");
+    return given ? given : source->server.name;
 }

@@ -59,4 +59,7 @@ bool pg_source_has_passed(pg_source *source, uint64_t xid);
 /* Notes that a read is waiting for older transactions. Returns true once, when that has lasted a second. */
 bool pg_source_note_held(pg_source *source);
 
+/* The name that the options give the publication. */
+const char *pg_source_publication(const pg_source *source);
+
 #endif

@@ -233,6 +233,14 @@ rowtap_status pg_log_position(void *handle, rowtap_position *position, rowtap_er
     return ROWTAP_OK;
 }
 
+const char *pg_log_started_inside(void *handle, uint64_t *ordinal)
+{
+    pg_log *log = handle;
+    *ordinal = log->resumed_ordinal;
+    log->transaction.label = pg_lsn_print(log->resumed_point);
+    return log->resumed_point ? log->transaction.label.text : NULL;
+}
+
 rowtap_status pg_log_mark(void *handle, rowtap_error **error)
 {
     pg_log *log = handle;

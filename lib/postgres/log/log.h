@@ -58,6 +58,7 @@ rowtap_status pg_log_open(pg_source *source, const rowtap_offset_head *resume, r
                           size_t count, void **out, rowtap_error **error);
 rowtap_status pg_log_next(void *handle, int timeout_ms, rowtap_record *record, rowtap_error **error);
 rowtap_status pg_log_position(void *handle, rowtap_position *position, rowtap_error **error);
+const char *pg_log_started_inside(void *handle, uint64_t *ordinal);
 rowtap_status pg_log_mark(void *handle, rowtap_error **error);
 rowtap_status pg_log_confirm(void *handle, const rowtap_position *position, rowtap_error **error);
 void pg_log_close(void *handle);

@@ -4,6 +4,7 @@
 #include "postgres/log/log.h"
 
 #include "base/error.h"
+#include "postgres/log/takeover.h"
 #include "postgres/setup/check.h"
 #include "postgres/setup/slot.h"
 
@@ -21,6 +22,7 @@ typedef struct opening {
     rowtap_chosen_table *chosen;
     const char *start;
     bool temporary;
+    bool takes_over;
     pg_publication publication;
     pg_slot slot;
     /* The tables that are new to the capture. */
@@ -35,7 +37,7 @@ rowtap_status pg_log_recall_state(const pg_source *source, const rowtap_offset_h
 {
     *state = (pg_state){0};
     memcpy(state->slot, source->server.name, PG_NAME_SIZE);
-    memcpy(state->publication, source->server.name, PG_NAME_SIZE);
+    snprintf(state->publication, PG_NAME_SIZE, "%s", pg_source_publication(source));
     if (head && !pg_state_parse(head->position.state, state))
         return FAIL(error, ROWTAP_BAD_OFFSET,
                     "the offset's position was not written by the PostgreSQL driver\nUse the offset of this capture.");
@@ -121,7 +123,7 @@ static rowtap_status look_for_slot(opening *work, uint64_t flushed, rowtap_error
         return pg_slot_refuse_foreign(name, error);
     if (slot->holder)
         return pg_slot_refuse_held(name, slot, ROWTAP_BAD_SETUP, error);
-    if (slot->exists && !slot->invalidated && !work->publication.exists)
+    if (slot->exists && !slot->invalidated && !work->publication.exists && !work->takes_over)
         return FAIL(error, ROWTAP_BAD_SETUP,
                     "the replication slot %s has no publication of its name, and cannot be read with a newer one\nRun "
                     "rowtap drop to start afresh, or set the option name to another.",
@@ -130,6 +132,8 @@ static rowtap_status look_for_slot(opening *work, uint64_t flushed, rowtap_error
     if (wanted && pg_lsn_parse(wanted, &log->position) && log->position > flushed)
         return FAIL(error, ROWTAP_BAD_USAGE, "the server's log ends at %s, before %s\nStart at an earlier position.",
                     pg_lsn_print(flushed).text, wanted);
+    if (work->takes_over)
+        TRY(pg_takeover_seek(log, slot, &work->publication, flushed, error));
     if (wanted && (!slot->exists || slot->invalidated || slot->confirmed > log->position))
         return FAIL(error, ROWTAP_HISTORY_LOST,
                     "no replication slot %s holds the log from %s\nSet the option name to a slot that does, or start "
@@ -267,6 +271,8 @@ static rowtap_status open_log(opening *work, size_t count, rowtap_error **error)
     TRY(publish(work, error));
     TRY(make_slot(work, flushed, error));
     TRY(define_new_tables(work, error));
+    if (work->takes_over)
+        TRY(pg_takeover_check_tables(log, error));
     log->watch.how = (pg_describing){log->state.publication, work->publication.with_generated, .with_fills = true};
     TRY(pg_log_start_stream(log, error));
     rowtap_status status = pg_watch_poll(&log->watch, error);
@@ -291,6 +297,7 @@ rowtap_status pg_log_open(pg_source *source, const rowtap_offset_head *resume, r
                     .resume = resume,
                     .chosen = tables,
                     .start = rowtap_config_get(source->config, "start"),
+                    .takes_over = !resume && pg_takeover_wanted(source->config),
                     .temporary = !resume && rowtap_config_get_number(source->config, "temporary")};
     rowtap_status status = open_log(&work, count, error);
     free_new_tables(&work);

@@ -366,7 +366,7 @@ rowtap_status pg_describe_published(pg_link *link, const pg_publication *publica
 static rowtap_status check_found(pg_findings *findings, pg_ids ids, pg_table **tables, rowtap_error **error)
 {
     pg_link *link = findings->link;
-    const char *name = link->source->server.name;
+    const char *name = pg_source_publication(link->source);
     bool temporary = rowtap_config_get_number(link->source->config, "temporary");
     TRY(pg_check_server(findings, temporary ? NULL : name, error));
     pg_publication publication;
