@@ -10,7 +10,8 @@ foreach(driver postgres mysql)
     endif()
 endforeach()
 
-add_executable(test-host main.c gates.c held_rows.c)
+add_executable(test-host main.c gates.c held_rows.c ../support/allocator.c)
+target_include_directories(test-host PRIVATE ..)
 target_link_libraries(test-host PRIVATE test-drivers Threads::Threads)
 
 add_executable(test-probe probe.c)

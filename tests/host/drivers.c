@@ -8,6 +8,7 @@
 #include <rowtap/mysql.h>
 #endif
 
+#include <stdio.h>
 #include <string.h>
 
 const rowtap_driver *driver_named(const char *name, rowtap_error **error)
@@ -29,9 +30,9 @@ rowtap_status config_of_words(const rowtap_driver *driver, char **words, rowtap_
     rowtap_status status = rowtap_config_new(driver, out, error);
     for (; status == ROWTAP_OK && *words; words++) {
         char *value = strchr(*words, '=');
-        if (value)
-            *value++ = '\0';
-        status = rowtap_config_set(*out, *words, value, error);
+        char key[64];
+        snprintf(key, sizeof key, "%.*s", (int)strcspn(*words, "="), *words);
+        status = rowtap_config_set(*out, key, value ? value + 1 : NULL, error);
     }
     return status;
 }

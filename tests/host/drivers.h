@@ -7,7 +7,7 @@
 /* "postgres" or "mysql"; NULL, with an error, if this build lacks it. */
 const rowtap_driver *driver_named(const char *name, rowtap_error **error);
 
-/* `words` are KEY=VALUE, end with NULL, and are cut up. The caller frees *out, also on failure. */
+/* `words` are KEY=VALUE, and end with NULL. The caller frees *out, also on failure. */
 rowtap_status config_of_words(const rowtap_driver *driver, char **words, rowtap_config **out, rowtap_error **error);
 
 #endif

@@ -6,17 +6,25 @@
  *   open [BLOB]       = ok
  *   poll TIMEOUT_MS   the batch's JSON lines, then = batch BLOB; or = timeout; or = end
  *   ack BLOB          = ok
+ *   set KEY VALUE     = ok
  *   gate GATE         = gate PERMITS WAITING PASSED
  *   permit GATE COUNT the same, after setting the permits; -1 opens the gate
  *   allow GATE COUNT  the same, after adding to them
- *   stats             = stats BUFFERED_BYTES CHUNK_RETRIES RECONNECTS ORDER_MISMATCHES
+ *   stats             = stats BUFFERED_BYTES CHUNK_RETRIES RECONNECTS ORDER_MISMATCHES LAG_MS LAG_BYTES RETAINED_BYTES
+ *   store DIRECTORY   = ok BLOB, after opening an offset store; the blob is empty if it is new
+ *   commit BLOB       = ok
+ *   checkpoint        = ok
+ *   fail N [all]      = ok; the Nth allocation from now will fail, and with "all" every later one
+ *   close             = closed FAILED LIVE_BLOCKS, after closing the capture; allocations then succeed again
  *
  * Any of them may get "= error STATUS MESSAGE REMEDY TABLE POSITION". The end of the input closes the capture. */
 #include "drivers.h"
 #include "gates.h"
+#include "support/allocator.h"
 
 #include <rowtap/capture.h>
 #include <rowtap/json.h>
+#include <rowtap/store.h>
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,7 +35,17 @@ typedef struct host {
     const char *driver_name;
     char **options;
     rowtap_capture *capture;
+    rowtap_store *store;
 } host;
+
+/* Ends the first word of `text`, and returns the rest. */
+static char *split(char *text)
+{
+    char *rest = text + strcspn(text, " ");
+    if (*rest)
+        *rest++ = '\0';
+    return rest;
+}
 
 static void print_hex(rowtap_bytes bytes)
 {
@@ -109,21 +127,63 @@ static rowtap_status acknowledge(host *self, char *hex, rowtap_error **error)
     return status;
 }
 
+static void open_store(host *self, const char *directory, rowtap_error **error)
+{
+    rowtap_bytes blob = {0};
+    if (rowtap_store_open(directory, &self->store, error) != ROWTAP_OK)
+        return;
+    const rowtap_offset *offset = rowtap_store_offset(self->store);
+    if (offset && rowtap_offset_serialize(offset, &blob, error) != ROWTAP_OK)
+        return;
+    printf("= ok");
+    print_hex(blob);
+}
+
+static void commit(host *self, char *hex, rowtap_error **error)
+{
+    rowtap_offset *offset;
+    if (parse_offset(hex, &offset, error) == ROWTAP_OK &&
+        rowtap_store_commit(self->store, offset, (rowtap_bytes){0}, error) == ROWTAP_OK)
+        printf("= ok");
+    rowtap_offset_free(offset);
+}
+
+static bool steer_store(host *self, const char *verb, char *argument, rowtap_error **error)
+{
+    if (strcmp(verb, "store") == 0 && !self->store)
+        open_store(self, argument, error);
+    else if (strcmp(verb, "commit") == 0 && self->store)
+        commit(self, argument, error);
+    else if (strcmp(verb, "checkpoint") != 0 || !self->store)
+        return false;
+    else if (rowtap_store_checkpoint(self->store, error) == ROWTAP_OK)
+        printf("= ok");
+    return true;
+}
+
+static bool steer_allocator(host *self, const char *verb, char *argument)
+{
+    if (strcmp(verb, "fail") == 0) {
+        bool for_good = *split(argument) != '\0';
+        allocator_fail_at(strtoul(argument, NULL, 10), for_good);
+        printf("= ok");
+    } else if (strcmp(verb, "close") == 0) {
+        rowtap_capture_close(self->capture);
+        self->capture = NULL;
+        printf("= closed %d %" PRId64, allocator_recover(), allocator_live_blocks());
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void print_stats(host *self)
 {
     rowtap_stats stats = {.size = sizeof stats};
     rowtap_capture_stats(self->capture, &stats);
     printf("= stats %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, stats.buffered_bytes, stats.chunk_retries,
            stats.reconnects, stats.order_mismatches);
-}
-
-/* Ends the first word of `text`, and returns the rest. */
-static char *split(char *text)
-{
-    char *rest = text + strcspn(text, " ");
-    if (*rest)
-        *rest++ = '\0';
-    return rest;
+    printf(" %" PRId64 " %" PRId64 " %" PRId64, stats.lag_ms, stats.lag_bytes, stats.retained_bytes);
 }
 
 static bool steer_gate(const char *verb, char *argument)
@@ -158,7 +218,12 @@ static void answer(host *self, char *verb, rowtap_error **error)
         poll_batch(self, (int)strtol(argument, NULL, 10), error);
     } else if (strcmp(verb, "stats") == 0 && self->capture) {
         print_stats(self);
-    } else if (!steer_gate(verb, argument)) {
+    } else if (strcmp(verb, "set") == 0 && self->capture) {
+        const char *value = split(argument);
+        if (rowtap_capture_set(self->capture, argument, *value ? value : NULL, error) == ROWTAP_OK)
+            printf("= ok");
+    } else if (!steer_store(self, verb, argument, error) && !steer_allocator(self, verb, argument) &&
+               !steer_gate(verb, argument)) {
         rowtap_error_set(error, ROWTAP_BAD_USAGE, "the test host cannot %s now", verb);
     }
 }
@@ -169,6 +234,7 @@ int main(int argc, char **argv)
         fputs("usage: test-host DRIVER KEY=VALUE...\n", stderr);
         return 2;
     }
+    allocator_install();
     host self = {.driver_name = argv[1], .options = argv + 2};
     char *line = NULL;
     size_t capacity = 0;
@@ -184,5 +250,6 @@ int main(int argc, char **argv)
     }
     free(line);
     rowtap_capture_close(self.capture);
+    rowtap_store_close(self.store);
     return 0;
 }

@@ -50,7 +50,8 @@ class Host:
     env              added to the environment
 
     It keeps `oracle`, the stored `batches`, the newest `offset`, and the count of `kills`. `caught_up` and `ended` say
-    whether this run has had its caught-up event, and met its `until`. Any call may raise CaptureError.
+    whether this run has had its caught-up event, and met its `until`. `on_idle` is called after each empty poll.
+    Any call may raise CaptureError.
     """
 
     def __init__(
@@ -65,6 +66,7 @@ class Host:
         self.acks = ack
         self.kill_each_batch = kill_each_batch
         self.environment = os.environ | (env or {})
+        self.on_idle = lambda: None
         self.batches = []
         self.untried = []
         self.kills = 0
@@ -130,6 +132,12 @@ class Host:
         self.offset = self.batches[-1].offset if self.batches else None
         self.oracle = Oracle((event for batch in self.batches for event in batch.events), self.oracle.existing)
 
+    def set(self, key, value):
+        """rowtap_capture_set. Later runs keep the value, except that of copy_again."""
+        self.ask("set " + option_word(key, "" if value is None else value).replace("=", " ", 1))
+        if key != "copy_again":
+            self.options[key] = value
+
     def pause(self, gate):
         """Shuts a gate. Once this returns, nothing more passes it."""
         self.paused.add(gate)
@@ -180,6 +188,7 @@ class Host:
         previous = self.offset
         batch = self.receive(timeout_ms)
         if not batch:
+            self.on_idle()
             return None
         self.store(batch)
         must_try = self.kill_each_batch and batch.offset != previous and (previous is None or batch.events)
@@ -266,6 +275,7 @@ class Host:
     def stats(self):
         """This run's rowtap_stats, as a dictionary."""
         names = ("buffered_bytes", "chunk_retries", "reconnects", "order_mismatches")
+        names += ("lag_ms", "lag_bytes", "retained_bytes")
         return dict(zip(names, map(int, self.ask("stats")[1][1:]), strict=True))
 
     def peak_memory(self):

@@ -18,6 +18,7 @@ class Proxy:
         self.flowing.set()
         self.lock = threading.Lock()
         self.budget = None
+        self.stalls = False
         self.sockets = []
         self.pumps = []
         self.acceptor = threading.Thread(target=self.accept, daemon=True)
@@ -41,9 +42,10 @@ class Proxy:
         for end in self.sockets[:]:
             shut(end)
 
-    def cut_after(self, byte_count):
-        """Cuts once, when the server has sent exactly this many more bytes over all links."""
+    def cut_after(self, byte_count, stall=False):
+        """Cuts once, or else stalls, when the server has sent exactly this many more bytes over all links."""
         with self.lock:
+            self.stalls = stall
             self.budget = byte_count
 
     def stall(self):
@@ -83,7 +85,10 @@ class Proxy:
                 self.flowing.wait()
                 last_bytes = self.spend(len(data)) if from_server else None
                 target.sendall(data[:last_bytes])
-                if last_bytes is not None:
+                if last_bytes is not None and self.stalls:
+                    self.flowing.wait()
+                    target.sendall(data[last_bytes:])
+                elif last_bytes is not None:
                     self.cut()
         self.flowing.wait()
         shut(source)
@@ -95,6 +100,8 @@ class Proxy:
             if self.budget is None or self.budget > size:
                 self.budget = self.budget and self.budget - size
                 return None
+            if self.stalls:
+                self.stall()
             left, self.budget = self.budget, None
             return left
 
