@@ -24,7 +24,7 @@ typedef struct rowtap_option {
     const char *default_value; /* NULL if it has none */
     int64_t min;
     int64_t max;
-    const char *choices; /* separated by '|'. One such as "message=TEXT" takes any text after its '=' */
+    const char *choices; /* in lower case, separated by '|'. One such as "message=TEXT" takes any text after its '=' */
     bool secret;         /* its value never appears in a message */
     const char *help;
 } rowtap_option;

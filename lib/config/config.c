@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "config/parse.h"
+#include "config/password.h"
 #include "key/key.h"
 
 typedef struct setting {
@@ -48,6 +49,8 @@ static rowtap_status assign(setting *slot, const char *value, rowtap_error **err
     char *copy = value ? memory_copy_text(value) : NULL;
     if (value && !copy)
         return FAIL_NO_MEMORY(error);
+    for (char *at = copy; copy && slot->option->kind == ROWTAP_OPTION_CHOICE && *at && *at != '='; at++)
+        *at = (char)ascii_lower(*at);
     forget_text(slot);
     slot->text = copy;
     slot->number = number;
@@ -194,6 +197,8 @@ rowtap_status rowtap_config_password(const rowtap_config *config, char *out, siz
         out[capacity - 1] = '\0';
         return ROWTAP_OK;
     }
+    if (rowtap_config_get(config, "password_file"))
+        return password_read(rowtap_config_get(config, "password_file"), out, capacity, error);
     const char *password = rowtap_config_get(config, "password");
     if (!password)
         return ROWTAP_END;

@@ -9,6 +9,9 @@
 static const rowtap_option options[] = {
     {OPTION("source"), .secret = true, .help = "The server and database, as a URI."},
     {OPTION("password"), .secret = true, .help = "The password, where the URI and the driver's own files give none."},
+    {OPTION("password_file"),
+     .help = "A file whose first line is the password. It is read again for each connection, and goes before any other "
+             "password but the host's callback."},
     {OPTION("tables"),
      .help =
          "The tables to capture: patterns such as public.*, separated by commas. Double quotes keep a part as it is."},

@@ -46,8 +46,10 @@ static bool is_choice(const char *choices, const char *value)
 {
     for (const char *choice = choices; *choice; choice += *choice == '|') {
         size_t length = strcspn(choice, "|=");
-        if (strncmp(choice, value, length) == 0 &&
-            (choice[length] == '=' ? value[length] == '=' && value[length + 1] : !value[length]))
+        size_t same = 0;
+        while (same < length && ascii_lower(value[same]) == choice[same])
+            same++;
+        if (same == length && (choice[length] == '=' ? value[length] == '=' && value[length + 1] : !value[length]))
             return true;
         choice += strcspn(choice, "|");
     }

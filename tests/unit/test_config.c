@@ -35,8 +35,8 @@ START_TEST(numbers_sizes_and_booleans_are_read)
     ck_assert_int_eq(number_after_setting("memory.max_bytes", NULL), 64 << 20);
     ck_assert_int_eq(number_after_setting("temporary", "YES"), 1);
     ck_assert_int_eq(number_after_setting("temporary", "off"), 0);
-    assert_ok(rowtap_config_set(config, "until", "message=a|b=c", &test_error));
-    ck_assert_str_eq(rowtap_config_get(config, "until"), "message=a|b=c");
+    assert_ok(rowtap_config_set(config, "until", "Message=A|b=c", &test_error));
+    ck_assert_str_eq(rowtap_config_get(config, "until"), "message=A|b=c");
 }
 END_TEST
 

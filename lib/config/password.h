@@ -1,0 +1,10 @@
+/* A password that is kept in a file. */
+#ifndef ROWTAP_CONFIG_PASSWORD_H
+#define ROWTAP_CONFIG_PASSWORD_H
+
+#include <rowtap/error.h>
+
+/* Writes the file's first line, terminated, to `out`. Fails with ROWTAP_BAD_USAGE. */
+rowtap_status password_read(const char *path, char *out, size_t capacity, rowtap_error **error);
+
+#endif
