@@ -17,6 +17,8 @@ static const struct {
     [ARGUMENT_SOURCE] = {NULL, NULL, "SOURCE", false},
     [ARGUMENT_TABLE] = {"--table", "-t", "-t PATTERN", true},
     [ARGUMENT_OPTION] = {"--option", "-o", "-o KEY=VALUE", true},
+    [ARGUMENT_CONFIG] = {"--config", NULL, "--config FILE", false},
+    [ARGUMENT_METRICS] = {"--metrics", NULL, "--metrics FILE", false},
     [ARGUMENT_STATE] = {"--state", NULL, "--state DIR", false},
     [ARGUMENT_TO] = {"--to", NULL, "--to FILE", false},
     [ARGUMENT_FORMAT] = {"--format", NULL, "--format FORMAT", false},
@@ -41,15 +43,35 @@ static argument classify(char *word, char **value)
     return ARGUMENT_KINDS;
 }
 
+argument arguments_kind_of(const char *key)
+{
+    if (strcmp(key, "source") == 0)
+        return ARGUMENT_SOURCE;
+    for (argument kind = 0; kind < ARGUMENT_KINDS; kind++) {
+        if (kind != ARGUMENT_CONFIG && forms[kind].name && strcmp(forms[kind].name + 2, key) == 0)
+            return kind;
+    }
+    return strcmp(key, "tables") == 0 ? ARGUMENT_TABLE : ARGUMENT_OPTION;
+}
+
+rowtap_status arguments_append(arguments *given, argument kind, const char *value, size_t line, rowtap_error **error)
+{
+    given_argument *list = realloc(given->list, (given->count + 1) * sizeof *list);
+    if (list)
+        given->list = list;
+    char *copy = list ? strdup(value) : NULL;
+    if (!copy)
+        return FAIL_NO_MEMORY(error);
+    list[given->count++] = (given_argument){kind, copy, line};
+    return ROWTAP_OK;
+}
+
 static rowtap_status add(arguments *given, argument kind, char *value, rowtap_error **error)
 {
     if (!value || !*value)
         return FAIL(error, ROWTAP_BAD_USAGE, "%s lacks its value" SEE_HELP, forms[kind].usage);
-    char *copy = strdup(value);
-    if (!copy)
-        return FAIL_NO_MEMORY(error);
     bool repeated = !forms[kind].repeats && arguments_get(given, kind);
-    given->list[given->count++] = (given_argument){kind, copy};
+    TRY(arguments_append(given, kind, value, 0, error));
     secret_mask_argument(value);
     if (repeated && kind == ARGUMENT_SOURCE)
         return FAIL(error, ROWTAP_BAD_USAGE,
@@ -65,16 +87,10 @@ static rowtap_status refuse_unknown(const char *word, rowtap_error **error)
     return FAIL(error, ROWTAP_BAD_USAGE, "unknown flag %.*s" SEE_HELP, length, word);
 }
 
-rowtap_status arguments_parse(char **words, unsigned allowed, unsigned required, arguments *out, rowtap_error **error)
+rowtap_status arguments_parse(char **words, unsigned allowed, arguments *out, rowtap_error **error)
 {
-    size_t count = 0;
-    while (words[count])
-        count++;
-    *out = (arguments){.list = calloc(count + 1, sizeof *out->list)};
-    if (!out->list)
-        return FAIL_NO_MEMORY(error);
-
-    for (size_t i = 0; i < count; i++) {
+    *out = (arguments){0};
+    for (size_t i = 0; words[i]; i++) {
         char *value = NULL;
         argument kind = classify(words[i], &value);
         bool may_be_file = strcmp(words[i], "-") == 0 || (kind == ARGUMENT_SOURCE && !strstr(words[i], "://"));
@@ -88,8 +104,13 @@ rowtap_status arguments_parse(char **words, unsigned allowed, unsigned required,
             return FAIL(error, ROWTAP_BAD_USAGE, "this command takes no %s" SEE_HELP, forms[kind].usage);
         TRY(add(out, kind, value ? value : words[++i], error));
     }
+    return ROWTAP_OK;
+}
+
+rowtap_status arguments_require(const arguments *given, unsigned required, rowtap_error **error)
+{
     for (argument kind = 0; kind < ARGUMENT_KINDS; kind++) {
-        if (required & 1U << kind && !arguments_get(out, kind))
+        if (required & 1U << kind && !arguments_get(given, kind))
             return FAIL(error, ROWTAP_BAD_USAGE, "this command needs %s" SEE_HELP, forms[kind].usage);
     }
     return ROWTAP_OK;
@@ -102,11 +123,17 @@ void arguments_free(arguments *given)
     free(given->list);
 }
 
-const char *arguments_get(const arguments *given, argument kind)
+const given_argument *arguments_find(const arguments *given, argument kind)
 {
     for (size_t i = 0; i < given->count; i++) {
         if (given->list[i].kind == kind)
-            return given->list[i].value;
+            return &given->list[i];
     }
     return NULL;
+}
+
+const char *arguments_get(const arguments *given, argument kind)
+{
+    const given_argument *found = arguments_find(given, kind);
+    return found ? found->value : NULL;
 }

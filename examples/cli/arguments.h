@@ -10,6 +10,8 @@ typedef enum argument {
     ARGUMENT_SOURCE,
     ARGUMENT_TABLE,
     ARGUMENT_OPTION,
+    ARGUMENT_CONFIG,
+    ARGUMENT_METRICS,
     ARGUMENT_STATE,
     ARGUMENT_TO,
     ARGUMENT_FORMAT,
@@ -23,19 +25,26 @@ typedef enum argument {
 typedef struct given_argument {
     argument kind;
     char *value;
+    size_t line; /* in the configuration file; 0 on the command line */
 } given_argument;
 
 typedef struct arguments {
-    given_argument *list; /* in the order given */
+    given_argument *list; /* in the order given, those of the command line first */
     size_t count;
 } arguments;
 
-/* Reads `words`, which end with NULL, and masks the passwords in them, so that ps does not show those. `allowed` and
- * `required` are sets. The caller frees *out, also on failure. */
-rowtap_status arguments_parse(char **words, unsigned allowed, unsigned required, arguments *out, rowtap_error **error);
+/* Reads `words`, which end with NULL, and masks the passwords in them, so that ps does not show those. `allowed` is a
+ * set. The caller frees *out, also on failure. */
+rowtap_status arguments_parse(char **words, unsigned allowed, arguments *out, rowtap_error **error);
+rowtap_status arguments_append(arguments *given, argument kind, const char *value, size_t line, rowtap_error **error);
+rowtap_status arguments_require(const arguments *given, unsigned required, rowtap_error **error);
 void arguments_free(arguments *given);
 
-/* The first value of this kind, or NULL. */
+/* What a key of the configuration file stands for: the flag of that name, or else an option. */
+argument arguments_kind_of(const char *key);
+
+/* The first of this kind, or NULL. */
+const given_argument *arguments_find(const arguments *given, argument kind);
 const char *arguments_get(const arguments *given, argument kind);
 
 #endif

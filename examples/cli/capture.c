@@ -1,7 +1,9 @@
 /* The capture subcommand: batches go from the library to the output until the end, a failure or a signal. */
 #include "commands.h"
+#include "metrics_file.h"
 #include "output.h"
 #include "progress.h"
+#include "reload.h"
 #include "settings.h"
 
 #include <signal.h>
@@ -16,6 +18,13 @@ enum {
 
 static _Atomic(rowtap_capture *) running;
 static atomic_long stop_asked_at; /* in monotonic seconds, plus one; 0 until then */
+static atomic_bool reload_asked;
+
+static void on_hangup(int number)
+{
+    (void)number;
+    reload_asked = true;
+}
 
 static void on_signal(int number)
 {
@@ -32,18 +41,26 @@ static void on_signal(int number)
         rowtap_capture_wake(capture);
 }
 
-static void catch_signals(void)
+static void catch_signals(bool can_reload)
 {
     struct sigaction action = {.sa_handler = on_signal};
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    action.sa_handler = on_hangup;
+    if (can_reload)
+        sigaction(SIGHUP, &action, NULL);
 }
 
-static rowtap_status pump(rowtap_capture *capture, output *out, progress *bars, rowtap_error **error)
+static rowtap_status pump(const arguments *given, rowtap_config *config, rowtap_capture *capture, output *out,
+                          progress *bars, rowtap_error **error)
 {
+    metrics_file metrics = {.path = arguments_get(given, ARGUMENT_METRICS)};
+    TRY(metrics_file_update(&metrics, capture, true, error));
     rowtap_status status = ROWTAP_OK;
     while (status == ROWTAP_OK && !stop_asked_at) {
+        if (atomic_exchange(&reload_asked, false))
+            reload_apply(given, config, capture);
         rowtap_batch *batch = NULL;
         status = rowtap_capture_poll(capture, TICK_MS, &batch, error);
         if (batch && rowtap_batch_count(batch) > 0)
@@ -52,7 +69,9 @@ static rowtap_status pump(rowtap_capture *capture, output *out, progress *bars, 
             status = out->write(out, capture, batch, error);
         rowtap_batch_free(batch);
         progress_update(bars);
+        metrics_file_update(&metrics, capture, false, NULL);
     }
+    metrics_file_update(&metrics, capture, true, NULL);
     return status == ROWTAP_END ? ROWTAP_OK : status;
 }
 
@@ -73,7 +92,7 @@ static rowtap_status start(rowtap_config *config, const output *out, rowtap_capt
 
 rowtap_status command_capture(const arguments *given, rowtap_config *config, rowtap_error **error)
 {
-    catch_signals();
+    catch_signals(arguments_get(given, ARGUMENT_CONFIG) != NULL);
     output *out = NULL;
     TRY(output_open(given, &out, error));
     rowtap_capture *capture = NULL;
@@ -81,7 +100,7 @@ rowtap_status command_capture(const arguments *given, rowtap_config *config, row
     if (status == ROWTAP_OK) {
         progress *bars = progress_new(capture, out->descriptor);
         running = capture;
-        status = pump(capture, out, bars, error);
+        status = pump(given, config, capture, out, bars, error);
         running = NULL;
         progress_finish(bars);
     }

@@ -1,5 +1,6 @@
 /* The rowtap command: a complete host, built on the public API alone. docs/command.md is its manual. */
 #include "commands.h"
+#include "config_file.h"
 #include "console.h"
 #include "secret.h"
 #include "settings.h"
@@ -27,12 +28,14 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "                          or mysql://user@host:port/db (MariaDB too)\n"
                            "  -t, --table PATTERN     schema.table or database.table; * is a wildcard\n"
                            "  -o, --option KEY=VALUE  set an option\n"
+                           "  --config FILE           take any of these from an INI file\n"
                            "  -h, --help, --version\n"
                            "\n"
                            "For capture:\n"
                            "  --state DIR             keep the offset here, and resume from it\n"
                            "  --to FILE               write here; with --state, each event exactly once\n"
                            "  --format json\n"
+                           "  --metrics FILE          keep statistics here, as Prometheus text\n"
                            "  --until CONDITION       snapshot-done, caught-up, message=TEXT or position=POS\n"
                            "\n"
                            "Example:\n"
@@ -53,7 +56,7 @@ static const command commands[] = {
     {"check", NULL, command_check, WITH(SOURCE) | WITH(TABLE), WITH(OPTION)},
     {"plan", NULL, command_plan, WITH(SOURCE) | WITH(TABLE), WITH(OPTION)},
     {"capture", NULL, command_capture, WITH(SOURCE) | WITH(TABLE),
-     WITH(OPTION) | WITH(STATE) | WITH(TO) | WITH(FORMAT) | WITH(UNTIL)},
+     WITH(OPTION) | WITH(STATE) | WITH(TO) | WITH(FORMAT) | WITH(UNTIL) | WITH(METRICS)},
     {"offset", "show", command_offset_show, WITH(STATE), 0},
     {"offset", "import", command_offset_import, WITH(FROM) | WITH(FILE) | WITH(SOURCE) | WITH(TABLE) | WITH(STATE),
      WITH(OPTION)},
@@ -77,7 +80,12 @@ static rowtap_status run_command(const command *chosen, char **words, rowtap_err
 {
     arguments given;
     rowtap_config *config = NULL;
-    rowtap_status status = arguments_parse(words, chosen->required | chosen->optional, chosen->required, &given, error);
+    unsigned allowed = chosen->required | chosen->optional | (chosen->run == command_options ? 0 : WITH(CONFIG));
+    rowtap_status status = arguments_parse(words, allowed, &given, error);
+    if (status == ROWTAP_OK)
+        status = config_file_read(&given, allowed, error);
+    if (status == ROWTAP_OK)
+        status = arguments_require(&given, chosen->required, error);
     if (status == ROWTAP_OK && chosen->required & WITH(SOURCE))
         status = settings_load(&given, &config, error);
     if (status == ROWTAP_OK)

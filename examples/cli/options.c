@@ -1,4 +1,4 @@
-/* The options subcommand: the option table as text, or as the page docs/options.md. */
+/* The options subcommand: the option table as text, as the page docs/options.md, or as a man page. */
 #include "commands.h"
 #include "settings.h"
 
@@ -75,15 +75,46 @@ static void print_row(const rowtap_option *option)
     printf(" |\n");
 }
 
-/* Returns the index after the last option. */
-static size_t print_section(const rowtap_driver *driver, size_t first, bool markdown)
+static void print_paragraph(const rowtap_option *option)
 {
-    if (markdown && rowtap_option_at(driver, first))
-        printf("\n## %s%s\n\n| Option | Values | Default | Meaning |\n|---|---|---|---|\n",
-               driver ? "Driver " : "Every source", driver ? driver->name : "");
+    printf(".TP\n.B %s\n\\&", option->key);
+    for (const char *at = option->help; at && *at; at++)
+        printf(*at == '\\' ? "\\e" : "%c", *at);
+    printf("\n.br\nValues: ");
+    print_values(option);
+    printf(option->default_value ? ". Default: %s.\n" : ".\n", option->default_value);
+}
+
+typedef struct layout {
+    const char *name;
+    const char *opening;
+    const char *before_heading; /* NULL for no headings */
+    const char *after_heading;
+    void (*print)(const rowtap_option *option);
+} layout;
+
+static const layout layouts[] = {
+    {"text", "", NULL, NULL, print_entry},
+    {"markdown",
+     "# Options\n\nSet these with `rowtap_config_set`, or with `-o KEY=VALUE` in the command. This page is the output "
+     "of\n`rowtap options --format markdown`.\n",
+     "\n## ", "\n\n| Option | Values | Default | Meaning |\n|---|---|---|---|\n", print_row},
+    {"man",
+     ".TH ROWTAP-OPTIONS 7\n.SH NAME\nrowtap-options \\- the options of a rowtap capture\n.SH DESCRIPTION\nSet these "
+     "with\n"
+     ".BR rowtap_config_set (),\nor with \\-o or a configuration file in\n.BR rowtap (1).\n",
+     ".SS ", "\n", print_paragraph},
+};
+
+/* Returns the index after the last option. */
+static size_t print_section(const rowtap_driver *driver, size_t first, const layout *form)
+{
+    if (form->before_heading && rowtap_option_at(driver, first))
+        printf("%s%s%s%s", form->before_heading, driver ? "Driver " : "Every source", driver ? driver->name : "",
+               form->after_heading);
     size_t index = first;
     for (; rowtap_option_at(driver, index); index++)
-        (markdown ? print_row : print_entry)(rowtap_option_at(driver, index));
+        form->print(rowtap_option_at(driver, index));
     return index;
 }
 
@@ -91,14 +122,14 @@ rowtap_status command_options(const arguments *given, rowtap_config *config, row
 {
     (void)config;
     const char *format = arguments_get(given, ARGUMENT_FORMAT);
-    bool markdown = format && strcmp(format, "markdown") == 0;
-    if (format && !markdown && strcmp(format, "text") != 0)
-        return FAIL(error, ROWTAP_BAD_USAGE, "unknown format \"%s\"\nGive text or markdown.", format);
-    if (markdown)
-        printf("# Options\n\nSet these with `rowtap_config_set`, or with `-o KEY=VALUE` in the command. This page is "
-               "the output of\n`rowtap options --format markdown`.\n");
-    size_t shared = print_section(NULL, 0, markdown);
+    const layout *form = layouts;
+    while (format && strcmp(format, form->name) != 0) {
+        if (++form == layouts + COUNT_OF(layouts))
+            return FAIL(error, ROWTAP_BAD_USAGE, "unknown format \"%s\"\nGive text, markdown or man.", format);
+    }
+    printf("%s", form->opening);
+    size_t shared = print_section(NULL, 0, form);
     for (size_t i = 0; settings_driver_at(i); i++)
-        print_section(settings_driver_at(i), shared, markdown);
+        print_section(settings_driver_at(i), shared, form);
     return ROWTAP_OK;
 }

@@ -1,6 +1,7 @@
 /* Choosing a driver and setting its options. This is the only file that knows which drivers there are. */
 #include "settings.h"
 
+#include "config_file.h"
 #include "console.h"
 #include "hash.h"
 #include "secret.h"
@@ -46,19 +47,33 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* COUNT_OF(kinds) if it is of none. */
+static size_t kind_of(const char *source)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(kinds) && !starts_with(source, kinds[i].schemes[0]) &&
+           !starts_with(source, kinds[i].schemes[1]))
+        i++;
+    return i;
+}
+
+const rowtap_driver *settings_driver_of(const char *source)
+{
+    size_t kind = kind_of(source);
+    return kind < COUNT_OF(kinds) && kinds[kind].driver ? kinds[kind].driver() : NULL;
+}
+
 static rowtap_status new_config(const char *source, rowtap_config **out, rowtap_error **error)
 {
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (!starts_with(source, kinds[i].schemes[0]) && !starts_with(source, kinds[i].schemes[1]))
-            continue;
-        if (!kinds[i].driver)
-            return FAIL(error, ROWTAP_BAD_USAGE, "this build has no driver for %s\nBuild rowtap with -D%s=ON.",
-                        kinds[i].schemes[0], kinds[i].build_option);
-        return rowtap_config_new(kinds[i].driver(), out, error);
-    }
-    return FAIL(error, ROWTAP_BAD_USAGE,
-                "SOURCE is not a URI of a known kind\nWrite it as postgresql://user@host:port/database or "
-                "mysql://user@host:port/database.");
+    size_t kind = kind_of(source);
+    if (kind == COUNT_OF(kinds))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "SOURCE is not a URI of a known kind\nWrite it as postgresql://user@host:port/database or "
+                    "mysql://user@host:port/database.");
+    if (!kinds[kind].driver)
+        return FAIL(error, ROWTAP_BAD_USAGE, "this build has no driver for %s\nBuild rowtap with -D%s=ON.",
+                    kinds[kind].schemes[0], kinds[kind].build_option);
+    return rowtap_config_new(kinds[kind].driver(), out, error);
 }
 
 /* What follows the quoted text that starts at `at`, or NULL if the quote is left open. */
@@ -144,20 +159,43 @@ static rowtap_status set_option(rowtap_config *config, const char *assignment, r
     return status;
 }
 
-rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_error **error)
+/* Puts the place in the configuration file, if that is where `cause` came from, before the message of a failure. */
+static rowtap_status blame(const arguments *given, const given_argument *cause, rowtap_status status,
+                           rowtap_error **error)
 {
-    const char *source = arguments_get(given, ARGUMENT_SOURCE);
-    TRY(new_config(source, out, error));
-    rowtap_config_set_logger(*out, console_log, NULL);
-    TRY(rowtap_config_set(*out, "source", source, error));
-    TRY(set_tables(given, *out, error));
-    for (size_t i = 0; i < given->count; i++) {
-        if (given->list[i].kind == ARGUMENT_OPTION)
-            TRY(set_option(*out, given->list[i].value, error));
-        else if (given->list[i].kind == ARGUMENT_UNTIL)
-            TRY(rowtap_config_set(*out, "until", given->list[i].value, error));
+    rowtap_error *plain = *error;
+    if (status == ROWTAP_OK || !cause->line || !plain->remedy)
+        return status;
+    *error = NULL;
+    rowtap_error_set(error, status, "%s, line %zu: %s\n%s", arguments_get(given, ARGUMENT_CONFIG), cause->line,
+                     plain->message, plain->remedy);
+    rowtap_error_free(plain);
+    return status;
+}
+
+static rowtap_status set_options(const arguments *given, bool from_file, rowtap_config *config, rowtap_error **error)
+{
+    for (const given_argument *each = given->list; each < given->list + given->count; each++) {
+        if ((each->line != 0) != from_file)
+            continue;
+        if (each->kind == ARGUMENT_OPTION)
+            TRY(blame(given, each, set_option(config, each->value, error), error));
+        else if (each->kind == ARGUMENT_UNTIL)
+            TRY(blame(given, each, rowtap_config_set(config, "until", each->value, error), error));
     }
     return ROWTAP_OK;
+}
+
+rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_error **error)
+{
+    const given_argument *source = arguments_find(given, ARGUMENT_SOURCE);
+    TRY(blame(given, source, new_config(source->value, out, error), error));
+    rowtap_config_set_logger(*out, console_log, NULL);
+    TRY(rowtap_config_set(*out, "source", source->value, error));
+    TRY(set_tables(given, *out, error));
+    TRY(set_options(given, true, *out, error));
+    TRY(set_options(given, false, *out, error));
+    return config_file_find_password(*out, strcmp(settings_driver_of(source->value)->name, "mysql") == 0, error);
 }
 
 rowtap_status settings_name_after(rowtap_config *config, const char *home, rowtap_error **error)

@@ -9,6 +9,9 @@
 /* Lists the drivers that this build has. Gives NULL past the last. */
 const rowtap_driver *settings_driver_at(size_t index);
 
+/* The driver for a URI, or NULL. */
+const rowtap_driver *settings_driver_of(const char *source);
+
 /* Picks the driver by the scheme of SOURCE, and sets the options. The caller frees *out, also on failure. */
 rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_error **error);
 

@@ -1,0 +1,22 @@
+/* --metrics FILE: the capture's statistics, for node_exporter's textfile collector. */
+#ifndef CLI_METRICS_FILE_H
+#define CLI_METRICS_FILE_H
+
+#include "fail.h"
+
+#include <rowtap/capture.h>
+
+#include <time.h>
+
+typedef struct metrics_file {
+    const char *path; /* NULL for none */
+    time_t due;       /* in monotonic seconds */
+    bool was_written;
+    bool is_failing;
+} metrics_file;
+
+/* Replaces the file if that is due or `now` is set. Only the first write can fail: once the capture runs, a fault here
+ * is a warning. */
+rowtap_status metrics_file_update(metrics_file *file, rowtap_capture *capture, bool now, rowtap_error **error);
+
+#endif
