@@ -98,6 +98,7 @@ int main(int count, char **words)
     require(rowtap_config_new(driver, &config, &error) == ROWTAP_OK &&
             rowtap_config_set(config, "source", words[1], &error) == ROWTAP_OK &&
             rowtap_config_set(config, "tables", words[2], &error) == ROWTAP_OK &&
+            rowtap_config_set(config, "name", "sqlite_host", &error) == ROWTAP_OK &&
             rowtap_config_set(config, "until", "caught-up", &error) == ROWTAP_OK &&
             rowtap_capture_open(config, offset, &capture, &error) == ROWTAP_OK);
     rowtap_config_free(config);

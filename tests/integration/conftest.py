@@ -39,7 +39,7 @@ def pytest_generate_tests(metafunc):
 def is_selected(item):
     if item.get_closest_marker("slow") and not item.config.option.slow:
         return False
-    if item.get_closest_marker("in_process") and paths.is_sanitized():
+    if item.get_closest_marker("unsanitized") and paths.is_sanitized():
         return False
     if "server" not in item.fixturenames:
         return True

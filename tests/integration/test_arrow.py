@@ -8,7 +8,7 @@ import pytest
 
 from harness.arrow import NULL, TEXT, ArrowHost, RowtapError
 
-pytestmark = [pytest.mark.in_process, pytest.mark.servers("postgres", "mariadb")]
+pytestmark = [pytest.mark.unsanitized, pytest.mark.servers("postgres", "mariadb")]
 
 WIDE = "9" * 35 + "." + "9" * 30
 COLUMNS = {

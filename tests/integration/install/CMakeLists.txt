@@ -1,10 +1,10 @@
-# A host's project. It takes rowtap from CHECKOUT through FetchContent if that is set, or else from an installation.
+# A host's project. It takes rowtap from REPOSITORY through FetchContent if that is set, or else from an installation.
 cmake_minimum_required(VERSION 3.22)
 project(host C)
 
-if(CHECKOUT)
+if(REPOSITORY)
     include(FetchContent)
-    FetchContent_Declare(rowtap SOURCE_DIR ${CHECKOUT})
+    FetchContent_Declare(rowtap GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
     FetchContent_MakeAvailable(rowtap)
 else()
     find_package(rowtap 0.1 REQUIRED COMPONENTS ${DRIVERS})

@@ -1,4 +1,4 @@
-"""The build, installed outside the checkout and then moved, as hosts find it: pkg-config, CMake and the command."""
+"""The build, packaged or installed outside the checkout and then moved, as hosts find it: pkg-config, CMake and the command."""
 
 import os
 import re
@@ -50,8 +50,68 @@ class Installation:
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
-    run("cmake", "--install", paths.build, "--prefix", folder / "first")
-    return Installation((folder / "first").rename(folder / "moved"))
+    if paths.is_sanitized():
+        run("cmake", "--install", paths.build, "--prefix", folder / "usr")
+    else:
+        run("cpack", "--config", paths.build / "CPackConfig.cmake", "-B", folder)
+        run("dpkg-deb", "--extract", *folder.glob("*.deb"), folder)
+    return Installation((folder / "usr").rename(folder / "moved"))
+
+
+@pytest.mark.unsanitized
+def test_the_package_depends_on_the_libraries_under_it(installed):
+    (package,) = installed.prefix.parent.glob("*.deb")
+    assert run("dpkg-deb", "--field", package, "Version").strip() == VERSION
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert [name for name in ("libpq5", "libicu", "libmariadb3", "libinih") if name not in depends] == []
+
+
+def test_the_man_pages_render_and_name_every_flag_and_option(installed):
+    def render(page):
+        done = subprocess.run(
+            ["groff", "-man", "-Tascii", "-ww", "-P-cbou", "-rLL=500n", installed.prefix / "share" / "man" / page],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert not done.stderr
+        return done.stdout
+
+    command = installed.prefix / "bin" / "rowtap"
+    page = render("man1/rowtap.1")
+    assert [word for word in re.findall(r"--\w+|(?<=  rowtap )\w+", run(command, "--help")) if word not in page] == []
+    page = render("man7/rowtap-options.7")
+    assert [key for key in re.findall(r"^([\w.]+):", run(command, "options"), re.MULTILINE) if key not in page] == []
+    assert "rowtap_capture_poll" in render("man3/librowtap.3")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ca", ["capture"]),
+        ("offset sh", ["show"]),
+        ("capture --st", ["--state"]),
+        ("capture --until c", ["caught-up"]),
+        ("check -o chunk.w", ["chunk.workers="]),
+    ],
+)
+def test_bash_completes(installed, typed, offered):
+    script = 'source "$1"; COMP_WORDS=("${@:2}"); COMP_CWORD=$(($# - 2)); _rowtap; echo "${COMPREPLY[@]}"'
+    completion = installed.prefix / "share" / "bash-completion" / "completions" / "rowtap"
+    assert (
+        run("bash", "-c", script, "-", completion, installed.prefix / "bin" / "rowtap", *typed.split()).split()
+        == offered
+    )
+
+
+def test_every_c_snippet_in_the_manual_compiles(installed, tmp_path):
+    sources = []
+    for page in [paths.root / "README.md", *(paths.root / "docs").glob("*.md")]:
+        for number, snippet in enumerate(re.findall(r"^```c\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)):
+            sources.append(tmp_path / f"{page.stem}-{number}.c")
+            sources[-1].write_text(snippet)
+    assert len(sources) > 3
+    run(*LANGUAGES["c"], *WARNINGS, *installed.pkg_config("--cflags", "rowtap"), "-fsyntax-only", *sources)
 
 
 def needed_libraries(program):
@@ -101,8 +161,14 @@ def test_a_host_builds_through_find_package(installed, tmp_path):
     build_project(tmp_path, DRIVERS, f"-DCMAKE_PREFIX_PATH={installed.prefix}", f"-DCMAKE_C_FLAGS={flags}")
 
 
-def test_a_host_builds_through_fetch_content(tmp_path):
-    build_project(tmp_path, ["postgres"], f"-DCHECKOUT={paths.root}", "-DROWTAP_MYSQL=OFF")
+@pytest.mark.unsanitized
+def test_a_host_builds_through_fetch_content_from_a_git_url(tmp_path):
+    repository = tmp_path / "rowtap.git"
+    git = ["git", f"--git-dir={repository}", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    run(*git, "init", "--bare", "--initial-branch=main")
+    run(*git, "--work-tree=.", "add", "CMakeLists.txt", "cmake", "examples", "include", "lib", cwd=paths.root)
+    run(*git, "--work-tree=.", "commit", "--no-gpg-sign", "--message", "The files under test", cwd=paths.root)
+    build_project(tmp_path / "build", ["postgres"], f"-DREPOSITORY={repository.as_uri()}", "-DROWTAP_MYSQL=OFF")
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
