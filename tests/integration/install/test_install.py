@@ -1,4 +1,4 @@
-"""The build, packaged or installed outside the checkout and then moved, as hosts find it: pkg-config, CMake and the command."""
+"""The build, packaged and unpacked outside the checkout, as hosts find it: pkg-config, CMake and the command."""
 
 import os
 import re
