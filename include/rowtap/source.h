@@ -35,6 +35,11 @@ ROWTAP_API rowtap_status rowtap_source_read_start(rowtap_source *source, const r
 /* Gives the next rows of that read, within the memory cap. The caller frees *out. Returns ROWTAP_END after the last. */
 ROWTAP_API rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out, rowtap_error **error);
 
+/* Gives the end of the source's log, and the bytes between `offset` and there, whichever tables they concern. Returns
+ * ROWTAP_END if the driver cannot say, and fails with ROWTAP_BAD_OFFSET if the offset is another source's. */
+ROWTAP_API rowtap_status rowtap_source_measure_lag(rowtap_source *source, const rowtap_offset *offset,
+                                                   rowtap_point *end, uint64_t *lag_bytes, rowtap_error **error);
+
 /* Releases what the capture that made `offset` keeps on the server, such as its slot and publication. With NULL, the
  * `name` option says which capture. Its offsets cannot be resumed from afterwards. */
 ROWTAP_API rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *offset, rowtap_error **error);

@@ -46,5 +46,11 @@ typedef struct rowtap_value {
     rowtap_bytes bytes;
 } rowtap_value;
 
+#define ROWTAP_VALUE_TEXT_SIZE 48
+
+/* The value as JSON lines spell it, with no quotes, escapes or base64; empty if there is none, as for NULL. The result
+ * lies in `room` or in the value's own bytes, and is not terminated. */
+ROWTAP_API rowtap_bytes rowtap_value_text(const rowtap_value *value, char room[ROWTAP_VALUE_TEXT_SIZE]);
+
 ROWTAP_END_DECLS
 #endif

@@ -253,6 +253,22 @@ rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out,
     return status;
 }
 
+rowtap_status rowtap_source_measure_lag(rowtap_source *source, const rowtap_offset *offset, rowtap_point *end,
+                                        uint64_t *lag_bytes, rowtap_error **error)
+{
+    TRY(end_read(source, error));
+    const rowtap_driver *driver = source->link.driver;
+    const rowtap_offset_head *head = rowtap_offset_get_head(offset);
+    TRY(identity_check(head, driver, source->identity, error));
+    if (!driver->measure_log)
+        return ROWTAP_END;
+    rowtap_log_extent extent = {0};
+    TRY(driver->measure_log(source->link.connection, &head->position, &extent, error));
+    *end = extent.end;
+    *lag_bytes = extent.lag_bytes;
+    return ROWTAP_OK;
+}
+
 rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *offset, rowtap_error **error)
 {
     TRY(end_read(source, error));
