@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds rowtap, captures a throw-away database under writes, kills the capture again and again, and shows that its
-# output replays to exactly the table. Set ROWTAP to the path of a rowtap command to use that instead of building one.
+# output replays to exactly the table. Then it keeps a replica in SQLite, and verifies that.
+# Set ROWTAP to the path of a rowtap command to use that instead of building one.
 set -euo pipefail
 ROWTAP=${ROWTAP:+$(realpath "$ROWTAP")}
 cd "$(dirname "$0")/.."
@@ -85,16 +86,28 @@ has_at_least() {
     (($(count_of "$2") >= $1))
 }
 
+in_replica() {
+    sqlite3 -batch -init /dev/null -cmd '.timeout 60000' replica.db "$1"
+}
+
+replica_has_at_least() {
+    (($(in_replica "SELECT count(*) FROM \"$table\"") + 0 >= $1))
+}
+
+kill_capture() {
+    kill -KILL "$capture"
+    wait "$capture" 2>/dev/null || true
+    capture=
+    if [[ -t 2 ]]; then printf '\r\033[J' >&2; fi
+}
+
 # kill_after COUNT OPS: runs the capture until it has written that many more of these events.
 kill_after() {
     local wanted=$(($(count_of "$2") + $1))
     "${capture_command[@]}" -o chunk.rows=2000 -o snapshot.max_rows_per_second=40000 &
     capture=$!
     await "$capture" has_at_least "$wanted" "$2"
-    kill -KILL "$capture"
-    wait "$capture" 2>/dev/null || true
-    capture=
-    if [[ -t 2 ]]; then printf '\r\033[J' >&2; fi
+    kill_capture
     echo "killed after $(count_of read) rows and $(count_of 'insert\|update\|delete') changes"
 }
 
@@ -136,7 +149,7 @@ mysql) packages=("${MARIADB_PACKAGES[@]}") ;;
 *) echo "usage: examples/demo.sh [postgres | mysql]" >&2 && exit 2 ;;
 esac
 [[ $ROWTAP ]] || packages+=("${BUILD_PACKAGES[@]}")
-require_packages "${packages[@]}"
+require_packages "${packages[@]}" sqlite3
 
 work=$(mktemp -d /tmp/rowtap-demo.XXXXXX) server='' capture='' as_server=()
 trap clean_up EXIT
@@ -187,3 +200,27 @@ sql "SELECT CONCAT('{\"id\":', id, ',\"owner\":\"', owner, '\",\"balance\":', ba
 sha256sum copy.txt table.txt
 cmp copy.txt table.txt
 echo "The copy matches: $(wc -l <copy.txt) rows, with no event lost or repeated."
+
+say "Keeping a replica in SQLite while the writer runs again, and killing that capture too"
+echo "rowtap capture SOURCE -t $table --to sqlite:replica.db"
+replica=("$source" -t "$table" --to sqlite:replica.db)
+sql "DELETE FROM accounts WHERE id < 0 OR id > $ROWS"
+rm stop
+print_writes | "${client[@]}" &
+writer=$!
+"$ROWTAP" capture "${replica[@]}" -o chunk.rows=2000 -o snapshot.max_rows_per_second=40000 &
+capture=$!
+await "$capture" replica_has_at_least 25000
+kill_capture
+echo "killed with $(in_replica "SELECT count(*) FROM \"$table\"") rows in the replica"
+touch stop
+wait "$writer"
+"$ROWTAP" capture "${replica[@]}" --until caught-up
+in_replica "SELECT count(*) || ' accounts hold ' || sum(balance) FROM \"$table\""
+"$ROWTAP" verify "${replica[@]}"
+
+say "Editing one row of the replica, which verify must find"
+in_replica "UPDATE \"$table\" SET balance = -1 WHERE id = (SELECT max(id) FROM \"$table\")"
+if "$ROWTAP" verify "${replica[@]}" 2>verify.log; then exit 1; fi
+grep -q "has 1 difference" verify.log
+echo "It names the edited row, and no other."

@@ -94,7 +94,7 @@ rowtap_status command_capture(const arguments *given, rowtap_config *config, row
 {
     catch_signals(arguments_get(given, ARGUMENT_CONFIG) != NULL);
     output *out = NULL;
-    TRY(output_open(given, &out, error));
+    TRY(output_open(given, config, &out, error));
     rowtap_capture *capture = NULL;
     rowtap_status status = start(config, out, &capture, error);
     if (status == ROWTAP_OK) {

@@ -11,6 +11,7 @@ typedef rowtap_status command_function(const arguments *given, rowtap_config *co
 command_function command_check;
 command_function command_plan;
 command_function command_capture;
+command_function command_verify;
 command_function command_offset_show;
 command_function command_offset_import;
 command_function command_drop;

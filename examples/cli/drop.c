@@ -2,6 +2,7 @@
  * and it deletes no file. */
 #include "commands.h"
 #include "console.h"
+#include "replica/file.h"
 #include "settings.h"
 
 #include <rowtap/rowtap.h>
@@ -21,9 +22,10 @@ static rowtap_status release(rowtap_config *config, const char *directory, const
     if (directory && !offset)
         TRY(settings_name_after(config, directory, error));
     if (!offset && !rowtap_config_get(config, "name"))
-        return FAIL(error, ROWTAP_BAD_USAGE,
-                    "nothing says which capture to drop\nGive its --state DIR, or name its slot with -o "
-                    "name=NAME.");
+        return FAIL(
+            error, ROWTAP_BAD_USAGE,
+            "nothing says which capture to drop\nGive its --state DIR or --to sqlite:FILE, or name its slot with -o "
+            "name=NAME.");
     rowtap_source *source = NULL;
     TRY(rowtap_source_open(config, &source, error));
     rowtap_status status = rowtap_source_drop(source, offset, error);
@@ -31,8 +33,23 @@ static rowtap_status release(rowtap_config *config, const char *directory, const
     return status;
 }
 
+static rowtap_status drop_for_replica(rowtap_config *config, const char *path, rowtap_error **error)
+{
+    replica file;
+    rowtap_status status = replica_open(path, REPLICA_HOLD, &file, error);
+    if (status == ROWTAP_OK)
+        status = release(config, path, file.offset, error);
+    if (status == ROWTAP_OK)
+        console_print(ROWTAP_SEVERITY_INFO, "the server keeps nothing more for this capture; %s can still be read",
+                      path);
+    replica_close(&file);
+    return status;
+}
+
 rowtap_status command_drop(const arguments *given, rowtap_config *config, rowtap_error **error)
 {
+    if (arguments_get(given, ARGUMENT_TO))
+        return drop_for_replica(config, replica_path(arguments_get(given, ARGUMENT_TO)), error);
     const char *directory = arguments_get(given, ARGUMENT_STATE);
     rowtap_store *store = NULL;
     if (directory)

@@ -1,6 +1,7 @@
 /* The subcommands that only look: check, plan and offset show. */
 #include "commands.h"
 #include "console.h"
+#include "replica/file.h"
 #include "stream.h"
 
 #include <rowtap/rowtap.h>
@@ -45,10 +46,26 @@ rowtap_status command_plan(const arguments *given, rowtap_config *config, rowtap
     return status == ROWTAP_END ? ROWTAP_OK : status;
 }
 
+static rowtap_status show_replica_offset(const char *path, rowtap_error **error)
+{
+    replica file;
+    stream out = stream_standard(error);
+    rowtap_status status = replica_open_started(path, &file, error);
+    if (status == ROWTAP_OK)
+        status = rowtap_json_write_offset(file.offset, stream_sink, &out, error);
+    replica_close(&file);
+    return status;
+}
+
 rowtap_status command_offset_show(const arguments *given, rowtap_config *config, rowtap_error **error)
 {
     (void)config;
     const char *directory = arguments_get(given, ARGUMENT_STATE);
+    if (arguments_get(given, ARGUMENT_TO))
+        return show_replica_offset(replica_path(arguments_get(given, ARGUMENT_TO)), error);
+    if (!directory)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "this command needs --state DIR or --to sqlite:FILE\nSee `rowtap --help`.");
     rowtap_offset *offset = NULL;
     TRY(rowtap_store_load(directory, &offset, error));
     if (!offset)

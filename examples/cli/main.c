@@ -18,6 +18,7 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  rowtap check   SOURCE -t PATTERN...   say what is wrong, and how to fix it\n"
                            "  rowtap plan    SOURCE -t PATTERN...   list the chunks, one JSON line each\n"
                            "  rowtap capture SOURCE -t PATTERN...   write rows and changes as JSON lines\n"
+                           "  rowtap verify  SOURCE -t PATTERN...   compare a replica with its source\n"
                            "  rowtap offset  show --state DIR       print the stored offset as JSON\n"
                            "  rowtap offset  import --from doris|debezium FILE SOURCE -t PATTERN...\n"
                            "                 --state DIR            take over from another tool's offset\n"
@@ -34,6 +35,8 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "For capture:\n"
                            "  --state DIR             keep the offset here, and resume from it\n"
                            "  --to FILE               write here; with --state, each event exactly once\n"
+                           "  --to sqlite:FILE        keep a replica and its offset in SQLite; this also\n"
+                           "                          names the replica for verify, offset show and drop\n"
                            "  --format json\n"
                            "  --metrics FILE          keep statistics here, as Prometheus text\n"
                            "  --until CONDITION       snapshot-done, caught-up, message=TEXT or position=POS\n"
@@ -57,10 +60,11 @@ static const command commands[] = {
     {"plan", NULL, command_plan, WITH(SOURCE) | WITH(TABLE), WITH(OPTION)},
     {"capture", NULL, command_capture, WITH(SOURCE) | WITH(TABLE),
      WITH(OPTION) | WITH(STATE) | WITH(TO) | WITH(FORMAT) | WITH(UNTIL) | WITH(METRICS)},
-    {"offset", "show", command_offset_show, WITH(STATE), 0},
+    {"verify", NULL, command_verify, WITH(SOURCE) | WITH(TABLE) | WITH(TO), WITH(OPTION)},
+    {"offset", "show", command_offset_show, 0, WITH(STATE) | WITH(TO)},
     {"offset", "import", command_offset_import, WITH(FROM) | WITH(FILE) | WITH(SOURCE) | WITH(TABLE) | WITH(STATE),
      WITH(OPTION)},
-    {"drop", NULL, command_drop, WITH(SOURCE), WITH(OPTION) | WITH(STATE)},
+    {"drop", NULL, command_drop, WITH(SOURCE), WITH(OPTION) | WITH(STATE) | WITH(TO)},
     {"options", NULL, command_options, 0, WITH(FORMAT)},
 };
 
@@ -110,10 +114,11 @@ static rowtap_status dispatch(char **words, rowtap_error **error)
             return run_command(each, words + (each->second_word ? 2 : 1), error);
     }
     secret_mask_argument(words[0]);
-    return FAIL(error, ROWTAP_BAD_USAGE,
-                "\"%s\" is not a command\nUse check, plan, capture, offset show, offset import, drop or options. See "
-                "`rowtap --help`.",
-                words[0]);
+    return FAIL(
+        error, ROWTAP_BAD_USAGE,
+        "\"%s\" is not a command\nUse check, plan, capture, verify, offset show, offset import, drop or options. See "
+        "`rowtap --help`.",
+        words[0]);
 }
 
 static int exit_status(rowtap_status status)

@@ -1,13 +1,17 @@
 /* Choosing the kind of output and its format. */
 #include "output.h"
 
+#include "replica/file.h"
+
 #include <rowtap/json.h>
 
 #include <string.h>
 
-rowtap_status output_open(const arguments *given, output **out, rowtap_error **error)
+rowtap_status output_open(const arguments *given, const rowtap_config *config, output **out, rowtap_error **error)
 {
     *out = NULL;
+    if (replica_path(arguments_get(given, ARGUMENT_TO)))
+        return output_open_replica(given, config, out, error);
     const char *format = arguments_get(given, ARGUMENT_FORMAT);
     if (format && strcmp(format, "json") != 0)
         return FAIL(error, ROWTAP_BAD_USAGE, "unknown format \"%s\"\nGive json.", format);
@@ -16,7 +20,8 @@ rowtap_status output_open(const arguments *given, output **out, rowtap_error **e
     int kind = to ? (int)strspn(to, "abcdefghijklmnopqrstuvwxyz") : 0;
     if (kind > 0 && to[kind] == ':')
         return FAIL(error, ROWTAP_BAD_USAGE,
-                    "unknown kind of output \"%.*s:\"\nGive a file. Put ./ before a file name that starts like this.",
+                    "unknown kind of output \"%.*s:\"\nGive a file or sqlite:FILE. Put ./ before a file name that "
+                    "starts like this.",
                     kind, to);
     const char *path = to && strcmp(to, "-") != 0 ? to : NULL;
     return output_open_lines(path, arguments_get(given, ARGUMENT_STATE), rowtap_json_write_batch, out, error);

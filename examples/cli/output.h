@@ -25,12 +25,16 @@ struct output {
 };
 
 /* Opens the output that --to, --state and --format describe. The caller closes *out. */
-rowtap_status output_open(const arguments *given, output **out, rowtap_error **error);
+rowtap_status output_open(const arguments *given, const rowtap_config *config, output **out, rowtap_error **error);
 
 typedef rowtap_status output_format(const rowtap_batch *batch, rowtap_sink *sink, void *context, rowtap_error **error);
 
 /* Lines of text, to `path` or for NULL to standard output. `state` may be NULL. */
 rowtap_status output_open_lines(const char *path, const char *state, output_format *format, output **out,
                                 rowtap_error **error);
+
+/* A replica in SQLite, for --to sqlite:FILE. `config` must outlive it. */
+rowtap_status output_open_replica(const arguments *given, const rowtap_config *config, output **out,
+                                  rowtap_error **error);
 
 #endif

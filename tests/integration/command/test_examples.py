@@ -71,6 +71,8 @@ def assert_demo_passes(*words, **keywords):
     killed_at = [int(rows) for rows in re.findall(r"killed after (\d+) rows", output)]
     assert len(killed_at) == 4
     assert re.search(r"The copy matches: \d{5,} rows", output)
+    assert re.search(r"killed with \d{5,} rows in the replica", output)
+    assert len(re.findall(r'"fault":"differs","key":{"id":\d+},"columns":\["balance"\]', output)) == 1
     assert not Path(re.search(r"server in (\S+)", output)[1]).exists()
 
 

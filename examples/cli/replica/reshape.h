@@ -1,0 +1,14 @@
+/* Applying the events that concern a whole table to a replica. */
+#ifndef CLI_REPLICA_RESHAPE_H
+#define CLI_REPLICA_RESHAPE_H
+
+#include "replica/catalog.h"
+
+/* Makes the table of a schema event, or carries its rows over. Fails with ROWTAP_COPY_AGAIN if the event does not say
+ * what they now hold. */
+rowtap_status reshape_follow(catalog *tables, const rowtap_schema *schema, rowtap_error **error);
+
+/* Empties the table, and makes it anew if someone has dropped or altered it. */
+rowtap_status reshape_truncate(catalog *tables, replica_table *table, rowtap_error **error);
+
+#endif
