@@ -8,6 +8,7 @@ enum {
     INNODB_MAX_KEY_BYTES = 3072,
     ARIA_MAX_KEY_BYTES = 2300,
     MYISAM_MAX_KEY_BYTES = 1000,
+    POINT_BYTES = 25,
     GENERATED_NAME_STEM_BYTES = 61,
 };
 
@@ -207,8 +208,10 @@ static void settle_index(const table_draft *draft, index_model *index)
 {
     for (size_t i = 0; i < index->part_count; i++) {
         const column_model *column = &draft->model->columns[index->parts[i].column];
-        bool is_whole = column_is_string(column) ? column->length && index->parts[i].prefix >= column->length
-                                                 : column->kind < COLUMN_GEOMETRY;
+        bool is_whole = column_is_string(column)
+                            ? column->length && index->parts[i].prefix >= column->length
+                            : column->kind < COLUMN_GEOMETRY ||
+                                  (column->kind == COLUMN_POINT && index->parts[i].prefix >= POINT_BYTES);
         if (is_whole || !index->unique)
             index->parts[i].prefix = 0;
     }
@@ -216,6 +219,8 @@ static void settle_index(const table_draft *draft, index_model *index)
         require_values(draft->model, index);
     else if (index->unique && draft->server->mariadb && !draft->from_catalog && needs_hash(draft, index))
         index->hashed = true;
+    for (size_t i = 0; i < index->part_count && index->hashed; i++)
+        index->parts[i].descending = false;
 }
 
 static void add_drafted(table_draft *draft, index_draft *drafted)

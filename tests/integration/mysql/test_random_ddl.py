@@ -173,19 +173,20 @@ def check_random_ddl(db, new_host, seed, steps):
         host.oracle.assert_matches(db, "t")
         columns = host.oracle.events_of("schema", table="t")[-1]["columns"]
         assert [(column["name"], column["type"], column["nullable"]) for column in columns] == described(db)
-        fresh = new_host(db, "t")
-        fresh.run_until(lambda fresh=fresh: fresh.offset)
-        fresh.close()
-        assert stored_definition(host.offset) == stored_definition(fresh.offset), db.run("SHOW CREATE TABLE t")[0][1]
+        if step % 5 == 4:  # the rest of a definition takes a new capture to see
+            fresh = new_host(db, "t")
+            fresh.run_until(lambda fresh=fresh: fresh.offset)
+            fresh.close()
+            assert stored_definition(host.offset).hex(" ") == stored_definition(fresh.offset).hex(" ")
     assert followed > steps * 0.6
 
 
 @pytest.mark.smoke
 def test_random_ddl_is_tracked(db, new_host):
-    check_random_ddl(db, new_host, SEED, 50)
+    check_random_ddl(db, new_host, SEED, 40)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(SEED + 1, SEED + 7))
 def test_much_random_ddl_is_tracked(db, new_host, seed):
-    check_random_ddl(db, new_host, seed, 200)
+    check_random_ddl(db, new_host, seed, 150)

@@ -136,6 +136,7 @@ def test_padding_is_that_of_a_select(db, both_phases, cleanup):
     assert rows == [{"id": 1, "b": "IAAAAA==", "c": "a\0", "w": " a", "v": "a ", "z": "0.50", "i": 7}]
 
 
+@pytest.mark.smoke
 def test_labels_are_exact_where_the_catalogue_shows_question_marks(db, both_phases):
     db.run(r"""CREATE TABLE t(id INT PRIMARY KEY, e ENUM('😀', 'a''b', 'c\\d ', '?', '😁', 'x\ny') COLLATE utf8mb4_bin,
                               s SET('', 'b', '😀?') CHARSET utf16 COLLATE utf16_bin); SET sql_mode = ''""")
