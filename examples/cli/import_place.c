@@ -114,6 +114,10 @@ static rowtap_status start_postgres(const import_file *file, json_t *offset, con
 {
     const char *last = NULL;
     TRY(read_last_message(file, offset, &last, error));
+    /* A heartbeat after a commit may keep the type of the change before it. The transaction's id tells the two apart.
+     */
+    if (strcmp(last, "change") == 0 && at->xid && at->position == at->commit_lsn)
+        last = "unknown";
     if (!rowtap_config_get(config, "name"))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "the offset does not name its replication slot\nGive the other tool's, with -o name=SLOT -o "

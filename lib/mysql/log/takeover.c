@@ -26,16 +26,21 @@ static rowtap_status search_item(void *context, const binlog_framer *framer, con
     place_search *search = context;
     const binlog_group *group = &framer->group;
     bool in_set = group->has_id && gtid_set_has(search->gtids, &group->id);
-    /* Debezium adds a statement's GTID to its set only when the next group starts. */
-    if (item->ending && group->is_transaction)
-        search->follows_set = in_set;
-    if (point_before(framer->next, search->from->given))
-        return ROWTAP_OK;
-    if (rowtap_point_compare(framer->next, search->from->given) == 0 && (item->opens || !framer->in_group)) {
-        search->from->group = framer->in_group ? group->place : framer->next;
-        search->next_in_set = framer->in_group && in_set;
+    takeover *from = search->from;
+    if (!from->group.file) {
+        /* Debezium adds a statement's GTID to its set only when the next group starts. */
+        if (item->ending && group->is_transaction)
+            search->follows_set = in_set;
+        if (point_before(framer->next, from->given))
+            return ROWTAP_OK;
+        if (point_before(from->given, framer->next) || (framer->in_group && !item->opens))
+            return ROWTAP_END;
+        from->group = framer->in_group ? group->place : framer->next;
+        if (!framer->in_group)
+            return ROWTAP_OK;
     }
-    return ROWTAP_END;
+    search->next_in_set = item->opens && in_set;
+    return item->opens ? ROWTAP_END : ROWTAP_OK;
 }
 
 static rowtap_status search_place(sql_link *link, const log_goal *goal, place_search *search, rowtap_error **error)
@@ -44,8 +49,10 @@ static rowtap_status search_place(sql_link *link, const log_goal *goal, place_se
     TRY(history_list_files(link, goal->stem, goal->place.file, &files, error));
     if (!files.size || goal->place.offset > files.size)
         return ROWTAP_OK;
-    return stream_scan(sql_link_source(link), goal->stem, file_start(goal->place.file), goal->place, search_item,
-                       search, error);
+    log_end end;
+    TRY(watermark_log_end(link, &end, error));
+    return stream_scan(sql_link_source(link), goal->stem, file_start(goal->place.file), end.point, search_item, search,
+                       error);
 }
 
 static rowtap_status read_option(const sql_source *source, const char *text, takeover *out, gtid_set *gtids,

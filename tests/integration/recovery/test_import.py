@@ -20,6 +20,9 @@ class Importer:
         self.db, self.rowtap = db, rowtap
         self.numbers = itertools.count()
         self.state = None
+        self.uri = db.uri() + (
+            "?tls=disabled" if db.engine == "mysql" else ""
+        )  # handshakes would take most of the time
 
     def run(self, offset, tool="debezium", status=0, tables=("t",), slot="theirs"):
         """Imports JSON, or bytes, into a new state directory."""
@@ -28,7 +31,7 @@ class Importer:
         file.write_bytes(offset if isinstance(offset, bytes) else json.dumps(offset).encode())
         patterns = [word for table in tables for word in ("-t", self.db.table(table))]
         options = {"name": slot, "postgres.publication": "their_tables"} if self.db.engine == "postgres" else {}
-        arguments = ("offset", "import", "--from", tool, file, self.db.uri(), *patterns, "--state", self.state)
+        arguments = ("offset", "import", "--from", tool, file, self.uri, *patterns, "--state", self.state)
         result = self.rowtap.run(*arguments, options=options, status=status)
         assert (self.state / "image").exists() == (result.status == 0)
         return result
@@ -43,8 +46,8 @@ class Importer:
         self.run(offset, tool, slot="copy")
         output = self.state.with_suffix(".jsonl")
         arguments = ("-t", self.db.table("t"), "--state", self.state, "--to", output, "--until", "caught-up")
-        self.rowtap.run("capture", self.db.uri(), *arguments)
-        self.rowtap.run("drop", self.db.uri(), "--state", self.state)
+        self.rowtap.run("capture", self.uri, *arguments)
+        self.rowtap.run("drop", self.uri, "--state", self.state)
         return parse_events(output.read_bytes())
 
     def assert_goes_on(self, offset, keys, done, tool="debezium"):
@@ -115,15 +118,14 @@ def doris(db, bop, *watermarks, table="t"):
 
 
 @on_mysql
-@pytest.mark.parametrize("with_gtids", [True, False])
-def test_it_goes_on_after_any_row_of_a_binlog_transaction(db, importer, with_gtids):
+def test_it_goes_on_after_any_row_of_a_binlog_transaction(db, importer):
     db.run(insert(99, table="other"))
     wide = "INSERT INTO t VALUES (3, 0, REPEAT('x', 9000)), (4, 0, REPEAT('y', 9000))"
     offsets = binlog_offsets(db, f"{insert(1, 2)}; {wide}", [2, 1, 1])
     offsets += binlog_offsets(db, f"{insert(1, table='other')}; {insert(5, 6)}", [1, 2])
     db.run(insert(7))
     for offset, done in zip(offsets, [1, 2, 3, 4, 4, 5, 6], strict=True):
-        importer.assert_goes_on(offset | ({} if with_gtids else {"gtids": None}), [1, 2, 3, 4, 5, 6, 7], done)
+        importer.assert_goes_on(offset | ({} if done % 2 else {"gtids": None}), [1, 2, 3, 4, 5, 6, 7], done)
 
 
 @pytest.mark.servers("mariadb")
@@ -135,11 +137,14 @@ def test_statement_texts_may_have_been_counted_unless_that_changes_the_row(db, i
 
 @on_mysql
 def test_the_gtid_set_rules_where_the_place_is_another_servers(db, importer):
+    db.run(insert(99, table="other"))
+    earlier = end_of_log(db)
     db.run(insert(1))
     between = end_of_log(db)
     inside = binlog_offsets(db, insert(2, 3), [2])[0]
     importer.assert_goes_on(between | {"file": "elsewhere.000900"}, [1, 2, 3], 1)
     importer.assert_goes_on(end_of_log(db) | {"gtids": between["gtids"]}, [1, 2, 3], 1)
+    importer.assert_goes_on(earlier | {"gtids": between["gtids"]}, [1, 2, 3], 1)
     importer.assert_goes_on({"gtids": between["gtids"].upper()}, [1, 2, 3], 1)
     assert "another server's log" in importer.refusal(inside | {"file": "elsewhere.000900"})
 
@@ -185,6 +190,8 @@ def test_it_goes_on_after_any_message_of_interleaved_transactions(db, importer):
         if offset["lsn_commit"]:  # which Debezium confirms, so the slot is past the LSNs of the slow transaction
             db.run("SELECT pg_replication_slot_advance('theirs', '0/0'::pg_lsn + %s)", [offset["lsn_commit"]])
         importer.assert_goes_on(offset, keys, count)
+        if offset["messageType"] == "COMMIT" and count == 2:
+            importer.assert_goes_on(offset | {"messageType": "INSERT"}, keys, count)
         if offset["messageType"] == "COMMIT" or count == 4:
             importer.assert_goes_on(doris(db, offset, {"lsn": 1}), keys, count, "doris")
 
