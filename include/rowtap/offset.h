@@ -33,6 +33,9 @@ typedef struct rowtap_offset_head {
     size_t pending_count;
     uint32_t generation;   /* rises when a capture starts over after losing its history */
     const char *selection; /* the column lists and row filters in force; may be NULL */
+    /* Never stored, and set only for a driver's log_open: the highest `high` of the kept watermarks. Delivered rows may
+     * reflect the log up to there, so another server must share that much of it. */
+    rowtap_point read_until;
 } rowtap_offset_head;
 
 typedef enum rowtap_phase {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "offset/offset.h"
+#include "position/watermark.h"
 #include "runtime/identity.h"
 #include "runtime/vet.h"
 
@@ -174,6 +175,19 @@ static rowtap_status open_selection(const opening *open, rowtap_error **error)
     return status;
 }
 
+static rowtap_point highest_watermark(const opening *open)
+{
+    rowtap_point highest = {0};
+    for (size_t i = open->choice.aside_count; i < open->choice.kept_end; i++) {
+        const rowtap_finished_range *range = NULL;
+        for (size_t n = 0; (range = rowtap_offset_get_range(open->stored, open->choice.origins[i].index, n)); n++) {
+            if (range->watermark && point_before(highest, range->watermark->high))
+                highest = range->watermark->high;
+        }
+    }
+    return highest;
+}
+
 static rowtap_status open_log(opening *open, rowtap_error **error)
 {
     session *run = open->run;
@@ -190,7 +204,9 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
 
     run->generation = head.generation;
     run->aside_count = open->choice.aside_count;
-    TRY(driver->log_open(run->control.connection, resume, open->choice.tables + run->aside_count,
+    rowtap_offset_head told = resume ? *resume : head;
+    told.read_until = highest_watermark(open);
+    TRY(driver->log_open(run->control.connection, resume ? &told : NULL, open->choice.tables + run->aside_count,
                          open->choice.count - run->aside_count, &run->log, error));
     atomic_store(&run->log_is_open, true);
     TRY(driver->log_position(run->log, &head.position, error));

@@ -35,6 +35,9 @@ rowtap_status pg_log_check_history(pg_log *log, uint64_t flushed, const char *hi
     if (was.number && (!pg_timeline_find(history, current.number, was.number, &start, &end) || start != was.start ||
                        end < MAX(log->position, log->resumed_point)))
         return pg_log_refuse_history(log, "the server's timeline branched off before that", error);
+    if (was.number && was.number != current.number && end < log->read_until)
+        return pg_log_refuse_history(log, "the server's timeline branched off before a delivered chunk was read",
+                                     error);
     if (flushed < log->position)
         return pg_log_refuse_history(log, "the server's log ends before that, so it was restored from a copy", error);
     pg_slot slot;

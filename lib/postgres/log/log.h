@@ -30,6 +30,7 @@ typedef struct pg_log {
     size_t step;
     uint64_t truncations;
     pg_transaction transaction;
+    uint64_t read_until;    /* delivered chunks may reflect the log up to here */
     uint64_t resumed_point; /* the transaction that the offset lies in, until it begins; or 0 */
     uint64_t resumed_ordinal;
 

@@ -48,6 +48,7 @@ static rowtap_status recall_position(pg_log *log, const rowtap_offset_head *resu
 {
     log->position = resume->position.point.offset;
     log->resumed_ordinal = resume->ordinal;
+    log->read_until = resume->read_until.offset;
     if (!log->position || (resume->transaction && !pg_lsn_parse(resume->transaction, &log->resumed_point)))
         return FAIL(error, ROWTAP_BAD_OFFSET, "the offset's position is not an LSN\nUse the offset of this capture.");
     return ROWTAP_OK;

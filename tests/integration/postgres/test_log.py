@@ -192,6 +192,21 @@ def test_a_standby_is_refused_and_a_promoted_one_that_fell_behind_is_another_his
     assert "timeline" in error.message
 
 
+def test_a_promoted_standby_must_have_what_delivered_chunks_saw(db, new_host):
+    db.run(SIX_ROWS)
+    replica = db.server.new_replica()
+    host = new_host(db, "t", paused=[BEFORE_READ, STREAM])
+    host.run_until_event("schema")
+    replica.wait_for_replay()
+    replica.promote()
+    db.run("UPDATE t SET v = 1")
+    host.allow(BEFORE_READ)
+    host.run_until_event("read")
+    error = error_on_resume(host, {"source": db.on(replica).uri()})
+    assert error.status == "history-lost"
+    assert "before a delivered chunk" in error.message
+
+
 @pytest.mark.servers("postgres-18")
 def test_a_failover_slot_is_followed_to_the_promoted_standby(private_server, new_host, new_proxy):
     primary = private_server(autovacuum="off")
