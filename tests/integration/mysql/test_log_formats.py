@@ -90,21 +90,29 @@ def test_an_event_may_span_packets(db, new_host):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1800)
 def test_a_file_may_pass_four_gibibytes(private_server, new_host):
+    """An update logs the whole row twice, which fills the log without filling the table."""
     server = private_server()
     db = server.new_database()
-    db.run("CREATE TABLE t(id INT PRIMARY KEY, p LONGBLOB); CREATE TABLE other(id INT PRIMARY KEY, p LONGBLOB)")
-    host = streaming(new_host, db, options={"batch.max_events": 1})
+    db.run(f"{WIDE_TABLE}; CREATE TABLE other(v INT, p LONGBLOB); INSERT INTO other VALUES (0, SPACE(20000000))")
+    host = streaming(new_host, db, options={"batch.max_events": 1, "link.timeout_ms": 300_000, "mysql.tls": "disabled"})
+
+    def run_until_inserted(count):
+        host.run_until(lambda: len(inserted(host)) >= count, f"{count} rows", timeout_s=600)
+
     file = server.log_position()[0]
-    db.run(f"""BEGIN; INSERT INTO t VALUES (1, ''); {insert_wide(220, width=20_000_000, table="other")};
+    db.run(f"""BEGIN; INSERT INTO t VALUES (1, ''); {"UPDATE other SET v = v + 1;" * 108}
                {insert_wide(5, first=2, width=20_000_000)}; COMMIT; INSERT INTO t VALUES (0, '')""")
-    host.run_until_event("insert", 3)
+    run_until_inserted(3)
     host.restart()
+    run_until_inserted(6)
     host.run_until_event("commit")
     size = next(row[1] for row in server.run("SHOW BINARY LOGS") if row[0] == file)
     offset = int(host.offset.partition(f"{file}:".encode())[2][:10])
     assert 2**32 < offset < size < offset + 100
     host.restart()
+    run_until_inserted(7)
     host.finish()
     assert inserted(host) == [1, 2, 3, 4, 5, 6, 0]
 
