@@ -12,7 +12,7 @@
 
 enum {
     WAIT_SLICE_MS = 20,
-    NAME_ATTEMPTS = 50,
+    NAME_ATTEMPTS = 200, /* a loaded machine can lose that race on loopback many times in a row */
 };
 
 static pthread_once_t library_once = PTHREAD_ONCE_INIT;
