@@ -96,5 +96,5 @@ def logged_events(server, since):
 
 def assert_memory_grew_less(host, before, limit):
     """A sanitizer keeps freed blocks and shadows the rest, so under one the figure means nothing."""
-    if "ROWTAP_SANITIZE:STRING=\n" in (paths.build / "CMakeCache.txt").read_text():
+    if not paths.is_sanitized():
         assert host.peak_memory() - before < limit
