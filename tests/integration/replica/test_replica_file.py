@@ -24,7 +24,9 @@ def transfer(connection, chance):
     """Keeps the sum of the balances, and moves a key between 2n and 2n + 1."""
     for change in (5, -5):
         pair = chance.randrange(ACCOUNTS) * 2
-        connection.run(f"UPDATE t SET balance = balance + {change}, id = {2 * pair + 1} - id WHERE id - {pair} IN (0,1)")
+        connection.run(
+            f"UPDATE t SET balance = balance + {change}, id = {2 * pair + 1} - id WHERE id - {pair} IN (0,1)"
+        )
     connection.run(f"INSERT INTO journal VALUES ({chance.randrange(5)})")
     if chance.random() < 0.2:
         connection.run(f"DELETE FROM journal WHERE amount = {chance.randrange(5)}")
