@@ -42,14 +42,31 @@ rowtap_type pg_form_type(pg_form form)
     return types[form] ? types[form] : ROWTAP_TYPE_TEXT;
 }
 
-pg_form pg_form_choose(uint32_t type, int32_t modifier, rowtap_column *column)
+static pg_form form_of(uint32_t type)
 {
-    pg_form form = PG_FORM_PRINTED;
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (forms[i].type == type)
-            form = forms[i].form;
+            return forms[i].form;
     }
-    column->type = pg_form_type(form);
+    return PG_FORM_PRINTED;
+}
+
+/* An array's modifier is that of its elements. */
+static uint32_t modified_type(uint32_t type)
+{
+    static const uint32_t arrays[][2] = {{1014, PG_TYPE_BPCHAR}, {1015, TYPE_VARCHAR}, {1115, 1114},
+                                         {1183, 1083},           {1185, 1184},         {1231, 1700},
+                                         {1561, TYPE_BIT},       {1563, TYPE_VARBIT}};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        if (arrays[i][0] == type)
+            return arrays[i][1];
+    }
+    return type;
+}
+
+static void read_modifier(uint32_t type, int32_t modifier, rowtap_column *column)
+{
+    pg_form form = form_of(type);
     column->precision = 0;
     column->scale = 0;
     if (form == PG_FORM_TIME || form == PG_FORM_TIMESTAMP || form == PG_FORM_TIMESTAMP_UTC) {
@@ -62,6 +79,13 @@ pg_form pg_form_choose(uint32_t type, int32_t modifier, rowtap_column *column)
     } else if ((type == TYPE_BIT || type == TYPE_VARBIT) && modifier > 0) {
         column->precision = modifier;
     }
+}
+
+pg_form pg_form_choose(uint32_t type, int32_t modifier, rowtap_column *column)
+{
+    pg_form form = form_of(type);
+    column->type = pg_form_type(form);
+    read_modifier(modified_type(type), modifier, column);
     return form;
 }
 
