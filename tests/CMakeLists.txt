@@ -19,6 +19,7 @@ endfunction()
 
 rowtap_add_tests(unit unit)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(test_debezium PRIVATE PkgConfig::JANSSON)
 target_link_libraries(test_json PRIVATE PkgConfig::JANSSON)
 target_link_libraries(test_text PRIVATE PkgConfig::JANSSON)
 target_link_options(test_store_faults PRIVATE

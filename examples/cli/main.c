@@ -37,7 +37,7 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  --to FILE               write here; with --state, each event exactly once\n"
                            "  --to sqlite:FILE        keep a replica and its offset in SQLite; this also\n"
                            "                          names the replica for verify, offset show and drop\n"
-                           "  --format json\n"
+                           "  --format FORMAT         json, or debezium (see the debezium.* options)\n"
                            "  --metrics FILE          keep statistics here, as Prometheus text\n"
                            "  --until CONDITION       snapshot-done, caught-up, message=TEXT or position=POS\n"
                            "\n"

@@ -3,8 +3,6 @@
 
 #include "replica/file.h"
 
-#include <rowtap/json.h>
-
 #include <string.h>
 
 rowtap_status output_open(const arguments *given, const rowtap_config *config, output **out, rowtap_error **error)
@@ -13,8 +11,9 @@ rowtap_status output_open(const arguments *given, const rowtap_config *config, o
     if (replica_path(arguments_get(given, ARGUMENT_TO)))
         return output_open_replica(given, config, out, error);
     const char *format = arguments_get(given, ARGUMENT_FORMAT);
-    if (format && strcmp(format, "json") != 0)
-        return FAIL(error, ROWTAP_BAD_USAGE, "unknown format \"%s\"\nGive json.", format);
+    bool is_debezium = format && strcmp(format, "debezium") == 0;
+    if (format && !is_debezium && strcmp(format, "json") != 0)
+        return FAIL(error, ROWTAP_BAD_USAGE, "unknown format \"%s\"\nGive json or debezium.", format);
 
     const char *to = arguments_get(given, ARGUMENT_TO);
     int kind = to ? (int)strspn(to, "abcdefghijklmnopqrstuvwxyz") : 0;
@@ -24,5 +23,8 @@ rowtap_status output_open(const arguments *given, const rowtap_config *config, o
                     "starts like this.",
                     kind, to);
     const char *path = to && strcmp(to, "-") != 0 ? to : NULL;
-    return output_open_lines(path, arguments_get(given, ARGUMENT_STATE), rowtap_json_write_batch, out, error);
+    rowtap_debezium *debezium = NULL;
+    if (is_debezium)
+        TRY(rowtap_debezium_new(config, &debezium, error));
+    return output_open_lines(path, arguments_get(given, ARGUMENT_STATE), debezium, out, error);
 }

@@ -5,6 +5,7 @@
 #include "arguments.h"
 
 #include <rowtap/capture.h>
+#include <rowtap/debezium.h>
 
 /* The store's note on an offset that no output has seen yet. */
 #define OUTPUT_IMPORTED_NOTE ((rowtap_bytes){"imported", sizeof "imported" - 1})
@@ -27,10 +28,9 @@ struct output {
 /* Opens the output that --to, --state and --format describe. The caller closes *out. */
 rowtap_status output_open(const arguments *given, const rowtap_config *config, output **out, rowtap_error **error);
 
-typedef rowtap_status output_format(const rowtap_batch *batch, rowtap_sink *sink, void *context, rowtap_error **error);
-
-/* Lines of text, to `path` or for NULL to standard output. `state` may be NULL. */
-rowtap_status output_open_lines(const char *path, const char *state, output_format *format, output **out,
+/* Lines of text, to `path` or for NULL to standard output. `state` may be NULL. It takes over `debezium`, also on
+ * failure; without one, the lines are rowtap's own JSON. */
+rowtap_status output_open_lines(const char *path, const char *state, rowtap_debezium *debezium, output **out,
                                 rowtap_error **error);
 
 /* A replica in SQLite, for --to sqlite:FILE. `config` must outlive it. */

@@ -6,6 +6,8 @@
 #include "saver.h"
 #include "tracked_file.h"
 
+#include <rowtap/json.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,7 +17,7 @@
 
 typedef struct lines_output {
     output base;
-    output_format *format;
+    rowtap_debezium *debezium; /* NULL for rowtap's own JSON */
     stream stream;
     tracked_file *file; /* NULL for what cannot be cut back: standard output, a pipe, a device */
     rowtap_store *store;
@@ -44,7 +46,9 @@ static rowtap_status append(lines_output *lines, const rowtap_batch *batch, rowt
     if (lines->file)
         TRY(tracked_file_prepare(lines->file, before, error));
     lines->stream.error = error;
-    rowtap_status status = lines->format(batch, stream_sink, &lines->stream, error);
+    rowtap_status status = lines->debezium
+                               ? rowtap_debezium_write_lines(lines->debezium, batch, stream_sink, &lines->stream, error)
+                               : rowtap_json_write_batch(batch, stream_sink, &lines->stream, error);
     /* Half a batch is no use to a reader, and on a full disk its room may be needed for the offset. */
     if (status != ROWTAP_OK && lines->file && ftruncate(lines->stream.descriptor, (off_t)before) != 0)
         console_print(ROWTAP_SEVERITY_WARNING, "%s ends in part of a batch", lines->stream.name);
@@ -79,6 +83,7 @@ static rowtap_status lines_close(output *self, rowtap_error **error)
         close(lines->stream.descriptor) != 0 && status == ROWTAP_OK)
         status = stream_fail("write to", lines->stream.name, error);
     rowtap_store_close(lines->store);
+    rowtap_debezium_free(lines->debezium);
     free(lines);
     return status;
 }
@@ -124,14 +129,16 @@ static rowtap_status open_parts(lines_output *lines, const char *path, const cha
     return open_destination(lines, path, state, error);
 }
 
-rowtap_status output_open_lines(const char *path, const char *state, output_format *format, output **out,
+rowtap_status output_open_lines(const char *path, const char *state, rowtap_debezium *debezium, output **out,
                                 rowtap_error **error)
 {
     lines_output *lines = malloc(sizeof *lines);
-    if (!lines)
+    if (!lines) {
+        rowtap_debezium_free(debezium);
         return FAIL_NO_MEMORY(error);
+    }
     *lines = (lines_output){.base = {.home = state, .write = lines_write, .close = lines_close},
-                            .format = format,
+                            .debezium = debezium,
                             .stream = stream_standard(NULL)};
     rowtap_status status = open_parts(lines, path, state, error);
     if (status != ROWTAP_OK) {

@@ -8,6 +8,7 @@
 #include <rowtap/chunk.h>
 #include <rowtap/common.h>
 #include <rowtap/config.h>
+#include <rowtap/debezium.h>
 #include <rowtap/driver.h>
 #include <rowtap/error.h>
 #include <rowtap/json.h>

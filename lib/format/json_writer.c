@@ -25,6 +25,17 @@ static char *send_piece(json_writer *out, const char *end)
     return out->data;
 }
 
+void json_flush(json_writer *out)
+{
+    out->at = send_piece(out, out->at);
+}
+
+void json_drop_open_line(json_writer *out)
+{
+    while (out->at > out->data && out->at[-1] != '\n')
+        out->at--;
+}
+
 rowtap_status json_close(json_writer *out, rowtap_error **error)
 {
     send_piece(out, out->at);

@@ -31,6 +31,12 @@ typedef struct json_writer {
 rowtap_status json_open(json_writer *out, rowtap_sink *sink, void *context, rowtap_error **error);
 rowtap_status json_close(json_writer *out, rowtap_error **error);
 
+/* Sends what there is now. */
+void json_flush(json_writer *out);
+
+/* Takes back what follows the last line end, as far as that has not been sent. */
+void json_drop_open_line(json_writer *out);
+
 /* These check for room themselves. `syntax` is a short literal; a NULL `text` is null. */
 void json_syntax(json_writer *out, const char *syntax);
 void json_text(json_writer *out, const char *text);
@@ -46,6 +52,15 @@ bool json_make_room(json_writer *out, size_t size);
 static inline bool json_reserve(json_writer *out, size_t size)
 {
     return (out->at - out->data < JSON_PIECE_SIZE && size <= out->spare) || json_make_room(out, size);
+}
+
+/* Adds what is JSON already. */
+static inline void json_copy(json_writer *out, rowtap_bytes json)
+{
+    if (json_reserve(out, json.size)) {
+        memcpy(out->at, json.data, json.size);
+        out->at += json.size;
+    }
 }
 
 /* The json_put functions write into reserved room at `at`, and return the end, which the caller stores in out->at. */

@@ -1,0 +1,78 @@
+/* The inside of a Debezium encoder. All that is the same in each of a table's records is written once, as JSON, and
+ * then only copied. */
+#ifndef ROWTAP_FORMAT_DEBEZIUM_H
+#define ROWTAP_FORMAT_DEBEZIUM_H
+
+#include <rowtap/debezium.h>
+
+#include "format/debezium_field.h"
+
+typedef enum debezium_part {
+    DEBEZIUM_KEY_SCHEMA, /* these two open the wrapper, up to its payload, and are empty without one */
+    DEBEZIUM_VALUE_SCHEMA,
+    DEBEZIUM_SOURCE, /* opens the `source` block, with the members that never change */
+    DEBEZIUM_LABELS, /* `"name":` for the first column, and so on for the rest */
+} debezium_part;
+
+/* What the records of one topic share. */
+typedef struct debezium_topic {
+    rowtap_schema *schema; /* NULL for the topic of messages */
+    buffer name;           /* terminated, and safe in JSON as it is */
+    buffer text;
+    size_t *ends; /* part i is text[ends[i]] up to text[ends[i + 1]] */
+    debezium_field *fields;
+} debezium_topic;
+
+struct rowtap_debezium {
+    debezium_rules rules;
+    const char *prefix;
+    buffer database; /* terminated */
+    bool with_schemas;
+    bool with_tombstones;
+    bool with_truncates;
+    bool lines_are_records;
+    debezium_topic **tables; /* by the table's index in the capture; NULL until it is met */
+    size_t table_count;
+    size_t table_capacity;
+    debezium_topic *messages;
+};
+
+/* For the messages' topic, `schema` is NULL. Returns NULL for lack of memory. */
+debezium_topic *debezium_topic_new(const rowtap_debezium *encoder, const rowtap_schema *schema);
+void debezium_topic_free(debezium_topic *topic);
+
+static inline rowtap_bytes debezium_topic_part(const debezium_topic *topic, size_t part)
+{
+    return bytes_of(topic->text.data + topic->ends[part], topic->ends[part + 1] - topic->ends[part]);
+}
+
+/* A sink whose context is a buffer. It never refuses a piece, so check the buffer. */
+rowtap_sink debezium_collect;
+
+/* A record before it is written. Rows that it does not have are empty. */
+typedef struct debezium_change {
+    const debezium_topic *topic;
+    const rowtap_event *event;
+    char op; /* as in the envelope; 0 for a tombstone */
+    rowtap_row key;
+    rowtap_row before;
+    rowtap_row after;
+    const char *header_name;
+    rowtap_row header_key;
+} debezium_change;
+
+/* The state of one call. */
+typedef struct debezium_writer {
+    debezium_output out;
+    rowtap_debezium *encoder;
+    int64_t now_us;
+    rowtap_point read_point; /* stands for events that are not from the log */
+    rowtap_bytes log_name;   /* what the names of MySQL's log files start with */
+    rowtap_error **error;
+} debezium_writer;
+
+/* These fail only for a value that the format cannot hold; the output keeps other failures. */
+rowtap_status debezium_write_key(debezium_writer *writer, const debezium_change *change, rowtap_row row);
+rowtap_status debezium_write_value(debezium_writer *writer, const debezium_change *change);
+
+#endif
