@@ -8,7 +8,7 @@ source tests/support/stages.sh
 MAIN_SERVERS=(mysql-8.4 mysql-8.4-nogtid mariadb postgres postgres-18)
 OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
 PLAIN_SUITES=(integration unit)
-FULL_SUITES=(integration address lint fuzz thread versions client unit bench)
+FULL_SUITES=(integration address peers lint fuzz thread versions client unit bench)
 
 usage() {
     cat <<END
@@ -21,6 +21,7 @@ With no suite it runs unit and integration; --full runs them all, and makes warn
   SERVER       the same on one server, which may also be ${OTHER_SERVERS[*]}
   versions     a short pass on those other versions
   client       a short pass with Oracle's MySQL client library
+  peers        the comparison with the real Debezium
   address      unit and integration tests under ASan and UBSan
   thread       unit tests and a short pass under TSan
   fuzz         each fuzzer, briefly, from a fixed seed
@@ -91,6 +92,15 @@ on_servers() {
     done
 }
 
+on_peers() {
+    local server
+    for server in "$@"; do
+        if has_server "peers-$server" "$server"; then
+            stage "peers-$server" run_pytest plain --servers "$server" -m peer
+        fi
+    done
+}
+
 run_bench() {
     python3 tests/bench/snapshot.py --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
 }
@@ -103,6 +113,7 @@ start_suite() {
         stage serverless run_pytest plain -m serverless
         ;;
     versions) on_servers plain smoke "${OTHER_SERVERS[@]}" ;;
+    peers) on_peers mysql-8.4 postgres-18 ;;
     client) on_servers client smoke mysql-8.4 mariadb ;;
     address)
         on_servers address "not serverless" mysql-8.4 postgres-18
@@ -141,6 +152,7 @@ fi
 
 install_test_packages
 if [[ " ${suites[*]} " =~ \ (lint|fuzz)\  ]]; then install_clang; fi
+if [[ " ${suites[*]} " == *" peers "* ]]; then install_java; fi
 if [[ ${suites[*]} != unit ]]; then install_python; fi
 
 start_stages

@@ -39,6 +39,8 @@ def pytest_generate_tests(metafunc):
 def is_selected(item):
     if item.get_closest_marker("slow") and not item.config.option.slow:
         return False
+    if item.get_closest_marker("peer") and item.config.option.markexpr != "peer":
+        return False
     if item.get_closest_marker("unsanitized") and paths.is_sanitized():
         return False
     if "server" not in item.fixturenames:

@@ -18,6 +18,12 @@ install_clang() {
     fi
 }
 
+# The tests have Maven fetch Debezium's jars, which need Java 17, into the servers' folder.
+install_java() {
+    command -v mvn >/dev/null || require_packages maven
+    command -v javac >/dev/null || require_packages default-jdk-headless
+}
+
 install_python() {
     local environment=$PWD/build/python
     if ! cmp -s tests/requirements.txt "$environment/requirements.txt"; then
