@@ -29,7 +29,7 @@ static rowtap_status write_keyed_line(debezium_writer *writer, const debezium_ch
 {
     json_writer *out = &writer->out.json;
     json_syntax(out, "{\"topic\":\"");
-    json_copy(out, buffer_bytes(&change->topic->name));
+    json_append(out, buffer_bytes(&change->topic->name));
     json_syntax(out, has_key(change) ? "\",\"key\":" : "\",\"key\":null");
     if (has_key(change))
         TRY(debezium_write_key(writer, change, change->key));
@@ -53,7 +53,7 @@ static rowtap_status write_line(debezium_writer *writer, const debezium_change *
         return write_keyed_line(writer, change);
     if (change->op) {
         TRY(debezium_write_value(writer, change));
-        json_copy(&writer->out.json, bytes_of_text("\n"));
+        json_append(&writer->out.json, bytes_of_text("\n"));
     }
     return ROWTAP_OK;
 }
@@ -212,11 +212,8 @@ static rowtap_status deliver_batch(delivery *to, const rowtap_batch *batch, rowt
     }
     json_drop_open_line(&out->json);
     rowtap_status closed = json_close(&out->json, status == ROWTAP_OK ? to->writer.error : NULL);
-    buffer_free(&out->element);
-    buffer_free(&out->text);
-    buffer_free(&out->bytes);
+    debezium_output_release(out);
     buffer_free(&to->record);
-    memory_free(out->limbs);
     return status == ROWTAP_OK ? closed : status;
 }
 

@@ -13,7 +13,7 @@ enum {
 
 static void put_part(debezium_writer *writer, const debezium_topic *topic, size_t part)
 {
-    json_copy(&writer->out.json, debezium_topic_part(topic, part));
+    json_append(&writer->out.json, debezium_topic_part(topic, part));
 }
 
 static bool is_missing(const rowtap_value *value)
@@ -58,7 +58,7 @@ static void write_not_sent(debezium_output *out, const debezium_field *field)
 static bool convert(debezium_output *out, const debezium_field *field, const rowtap_value *value)
 {
     if (value->state == ROWTAP_VALUE_NULL) {
-        json_copy(&out->json, bytes_of_text("null"));
+        json_append(&out->json, bytes_of_text("null"));
         return true;
     }
     if (!is_missing(value))
@@ -95,12 +95,12 @@ static rowtap_status write_row(debezium_writer *writer, const debezium_change *c
         return ROWTAP_OK;
     }
     const rowtap_table *table = &change->topic->schema->table;
-    json_copy(out, bytes_of_text("{"));
+    json_append(out, bytes_of_text("{"));
     for (size_t i = 0; i < (key ? table->key_count : table->column_count); i++) {
-        json_copy(out, bytes_of(",", i > 0));
+        json_append(out, bytes_of(",", i > 0));
         TRY(write_field(writer, change, row, key ? key[i].column : i));
     }
-    json_copy(out, bytes_of_text("}"));
+    json_append(out, bytes_of_text("}"));
     return ROWTAP_OK;
 }
 
@@ -119,7 +119,7 @@ rowtap_status debezium_write_key(debezium_writer *writer, const debezium_change 
         write_message_prefix(writer, change->event);
         json_syntax(&writer->out.json, "}");
     }
-    json_copy(&writer->out.json, bytes_of("}", writer->encoder->with_schemas));
+    json_append(&writer->out.json, bytes_of("}", writer->encoder->with_schemas));
     return ROWTAP_OK;
 }
 
@@ -206,11 +206,11 @@ static void write_message(debezium_writer *writer, const debezium_change *change
 static rowtap_status write_envelope(debezium_writer *writer, const debezium_change *change)
 {
     json_writer *out = &writer->out.json;
-    json_copy(out, bytes_of_text("{\"before\":"));
+    json_append(out, bytes_of_text("{\"before\":"));
     TRY(write_row(writer, change, change->before, NULL));
-    json_copy(out, bytes_of_text(",\"after\":"));
+    json_append(out, bytes_of_text(",\"after\":"));
     TRY(write_row(writer, change, change->after, NULL));
-    json_copy(out, bytes_of_text(","));
+    json_append(out, bytes_of_text(","));
     write_source(writer, change);
     if (json_reserve(out, NUMBERS_SIZE)) {
         char *at = json_put(out->at, ",\"transaction\":null,\"op\":\"");
@@ -227,6 +227,6 @@ rowtap_status debezium_write_value(debezium_writer *writer, const debezium_chang
         TRY(write_envelope(writer, change));
     else
         write_message(writer, change);
-    json_copy(&writer->out.json, bytes_of("}", writer->encoder->with_schemas));
+    json_append(&writer->out.json, bytes_of("}", writer->encoder->with_schemas));
     return ROWTAP_OK;
 }

@@ -31,6 +31,15 @@ typedef struct debezium_output {
     size_t limb_capacity;
 } debezium_output;
 
+/* Frees the buffers. */
+static inline void debezium_output_release(debezium_output *out)
+{
+    buffer_free(&out->element);
+    buffer_free(&out->text);
+    buffer_free(&out->bytes);
+    memory_free(out->limbs);
+}
+
 typedef struct debezium_field debezium_field;
 
 /* Writes a value that is present or spelled. Returns false for one that the field cannot hold; unless that is an

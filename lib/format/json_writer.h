@@ -55,7 +55,7 @@ static inline bool json_reserve(json_writer *out, size_t size)
 }
 
 /* Adds what is JSON already. */
-static inline void json_copy(json_writer *out, rowtap_bytes json)
+static inline void json_append(json_writer *out, rowtap_bytes json)
 {
     if (json_reserve(out, json.size)) {
         memcpy(out->at, json.data, json.size);

@@ -25,6 +25,7 @@ function(rowtap_add_fuzzers folder)
 endfunction()
 
 rowtap_add_fuzzers(.)
+target_link_libraries(fuzz_debezium PRIVATE PkgConfig::JANSSON)
 foreach(driver postgres mysql)
     if(TARGET rowtap-${driver}-objects)
         rowtap_add_fuzzers(${driver} rowtap-${driver}-objects)
