@@ -1,6 +1,7 @@
 """A replica's file: kills, readers, other writers, and all that is refused."""
 
 import random
+import resource
 import sqlite3
 from contextlib import closing
 
@@ -96,6 +97,16 @@ def test_the_server_hears_only_of_what_is_committed(db, replica):
         assert not db.value(confirmed, [end])
     running.wait_for(lambda: db.value(confirmed, [end]), "the acknowledgement")
     assert replica.rows("t") == [(1,)]
+
+
+@pytest.mark.servers("postgres")
+def test_a_write_that_fails_loses_nothing(db, replica):
+    db.run("CREATE TABLE t(id INT PRIMARY KEY, v TEXT)")
+    running = replica.follow()
+    resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (200_000, 200_000))
+    db.run("INSERT INTO t SELECT n, repeat('x', 1000) FROM generate_series(1, 500) n")
+    assert "SQLite failed on" in running.wait(status=1).stderr
+    replica.assert_follows()
 
 
 @pytest.mark.servers("mariadb")
