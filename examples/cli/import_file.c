@@ -1,11 +1,9 @@
 /* Reading an offset's file. Nothing is guessed: a value that could be read in two ways is refused. */
 #include "import_file.h"
 
-#include "stream.h"
+#include "text_file.h"
 
 #include <errno.h>
-#include <iconv.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,94 +12,19 @@
 #define SAVE_AGAIN "\nSave the offset again, exactly as the other tool gives it."
 
 enum {
-    MAX_FILE_BYTES = 256 << 20,
-    PIECE_BYTES = 1 << 16,
+    MAX_FILE_MIB = 256
 };
-
-static rowtap_status read_pieces(import_file *file, FILE *in, rowtap_error **error)
-{
-    for (size_t room = PIECE_BYTES; !feof(in); room *= 2) {
-        char *grown = realloc(file->text, room + 2);
-        if (!grown)
-            return FAIL_NO_MEMORY(error);
-        file->text = grown;
-        file->size += fread(grown + file->size, 1, room + 1 - file->size, in);
-        grown[file->size] = '\0';
-        if (ferror(in))
-            return FAIL(error, ROWTAP_BAD_USAGE, "cannot read %s\nGive the file that holds the offset.", file->path);
-        if (file->size > MAX_FILE_BYTES)
-            return FAIL(error, ROWTAP_BAD_USAGE, "%s is over the limit of %d MiB\nGive a file with the offset alone.",
-                        file->path, MAX_FILE_BYTES >> 20);
-    }
-    return ROWTAP_OK;
-}
-
-static rowtap_status read_whole(import_file *file, rowtap_error **error)
-{
-    if (strcmp(file->path, "-") == 0)
-        return read_pieces(file, stdin, error);
-    FILE *in = fopen(file->path, "rb");
-    if (!in) {
-        stream_explain("open", file->path, error);
-        return ROWTAP_BAD_USAGE;
-    }
-    rowtap_status status = read_pieces(file, in, error);
-    (void)fclose(in);
-    return status;
-}
-
-static size_t line_at(const import_file *file, const char *place)
-{
-    size_t line = 1;
-    for (const char *at = file->text; at < place; at++)
-        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    return line;
-}
-
-/* JSON starts with an ASCII character, so even without a byte order mark a zero byte gives UTF-16 away. */
-static const char *wide_encoding(const import_file *file)
-{
-    if (file->size < 2)
-        return NULL;
-    if (memcmp(file->text, "\xff\xfe", 2) == 0 || (file->text[0] && !file->text[1]))
-        return "UTF-16LE";
-    return memcmp(file->text, "\xfe\xff", 2) == 0 || (!file->text[0] && file->text[1]) ? "UTF-16BE" : NULL;
-}
-
-static rowtap_status narrow(import_file *file, const char *encoding, rowtap_error **error)
-{
-    size_t room = file->size * 2;
-    char *text = calloc(room + 1, 1);
-    iconv_t converter = text ? iconv_open("UTF-8", encoding) : NULL;
-    if (!text || (intptr_t)converter == -1) {
-        free(text);
-        return FAIL(error, ROWTAP_SYSTEM_FAILED, "cannot convert %s from UTF-16\nSave it as UTF-8.", file->path);
-    }
-    char *in = file->text;
-    char *out = text;
-    size_t left = file->size;
-    (void)iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
-    free(file->text);
-    file->text = text;
-    file->size = (size_t)(out - text);
-    if (left)
-        return FAIL(error, ROWTAP_BAD_USAGE, "%s, line %zu: the UTF-16 text is damaged" SAVE_AGAIN, file->path,
-                    line_at(file, out));
-    return ROWTAP_OK;
-}
 
 /* Moves *at past one value and the spaces after it. */
 static rowtap_status parse_value(import_file *file, const char **at, rowtap_error **error)
 {
     json_error_t fault;
     json_decref(file->root);
-    file->root = json_loadb(*at, file->size - (size_t)(*at - file->text),
-                            JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &fault);
+    file->root = json_loads(*at, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &fault);
     *at += fault.position > 0 ? fault.position : 0;
     if (!file->root)
         return FAIL(error, ROWTAP_BAD_USAGE, "%s, line %zu: this is not JSON: %s" SAVE_AGAIN, file->path,
-                    line_at(file, *at), fault.text);
+                    text_file_line(file->text, *at), fault.text);
     *at += strspn(*at, SPACES);
     return ROWTAP_OK;
 }
@@ -109,16 +32,15 @@ static rowtap_status parse_value(import_file *file, const char **at, rowtap_erro
 /* A record of Kafka Connect's offsets topic has an array for its key, and a database may hold the JSON as a string. */
 static rowtap_status parse(import_file *file, rowtap_error **error)
 {
-    const char *end = file->text + file->size;
-    const char *at = file->text + (strncmp(file->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    const char *at = file->text;
     TRY(parse_value(file, &at, error));
-    if (json_is_array(file->root) && at < end) {
+    if (json_is_array(file->root) && *at) {
         at += strspn(at, "|:;,");
         TRY(parse_value(file, &at, error));
     }
-    if (at < end)
+    if (*at)
         return FAIL(error, ROWTAP_BAD_USAGE, "%s, line %zu: more follows the offset\nKeep only the newest offset.",
-                    file->path, line_at(file, at));
+                    file->path, text_file_line(file->text, at));
     json_t *inner =
         json_is_string(file->root) ? json_loads(json_string_value(file->root), JSON_REJECT_DUPLICATES, NULL) : NULL;
     if (inner) {
@@ -131,10 +53,7 @@ static rowtap_status parse(import_file *file, rowtap_error **error)
 rowtap_status import_file_open(const char *path, import_file *out, rowtap_error **error)
 {
     *out = (import_file){.path = path};
-    TRY(read_whole(out, error));
-    const char *encoding = wide_encoding(out);
-    if (encoding)
-        TRY(narrow(out, encoding, error));
+    TRY(text_file_read(path, MAX_FILE_MIB, &out->text, error));
     return parse(out, error);
 }
 
@@ -197,9 +116,9 @@ static size_t line_of(const import_file *file, const char *key, const char *valu
         first = first ? first : at;
         const char *rest = name + strcspn(name, ":");
         if (value && strncmp(rest + strspn(rest, ":" SPACES), value, strlen(value)) == 0)
-            return line_at(file, at);
+            return text_file_line(file->text, at);
     }
-    return line_at(file, first ? first : file->text);
+    return text_file_line(file->text, first ? first : file->text);
 }
 
 rowtap_status import_refuse(const import_file *file, json_t *object, const char *key, const char *wanted,

@@ -10,7 +10,6 @@
 typedef struct import_file {
     const char *path;
     char *text; /* in UTF-8 */
-    size_t size;
     json_t *root;
 } import_file;
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from .writers import Writers
 
-SERVERS = ("postgres", "postgres-18", "mysql-8.4", "mariadb")
+SERVERS = ("postgres-18", "mysql-8.4", "mariadb")
 
 
 def create_tables(db, *names, rows=6):

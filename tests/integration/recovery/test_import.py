@@ -10,7 +10,7 @@ from harness import Oracle, parse_events
 from harness.binlog import gtids, logged_events, purge_log
 from harness.recovery import SERVERS, create_tables
 
-pytestmark = pytest.mark.servers(*SERVERS)
+pytestmark = pytest.mark.servers("postgres-14", *SERVERS)
 on_mysql = pytest.mark.servers("m*")
 on_postgres = pytest.mark.servers("postgres*")
 
@@ -197,6 +197,7 @@ def test_it_goes_on_after_any_message_of_interleaved_transactions(db, importer):
 
 
 @on_postgres
+@pytest.mark.smoke
 def test_a_place_in_doubt_is_refused(db, importer):
     with db.connect().raw.cursor().copy("COPY t(id) FROM STDIN") as copy:
         copy.write("1\n2\n")
@@ -308,6 +309,7 @@ def test_a_huge_file_and_a_state_that_is_in_use_are_refused(db, importer, rowtap
     assert "limit of 256 MiB" in rowtap.run("offset", "import", "--from", "doris", "huge", *target, status=2).stderr
 
 
+@pytest.mark.smoke
 def test_a_capture_with_rules_gets_its_schema_once(db, importer, rowtap, tmp_path):
     options = {"columns": f"{db.table('t')}: id"}
     theirs = {"name": "theirs", "postgres.publication": "their_tables"} if db.engine == "postgres" else {}
