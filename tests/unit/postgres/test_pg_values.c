@@ -107,6 +107,8 @@ START_TEST(modifiers_give_precision_and_scale)
     ck_assert(column.precision == 3 && column.scale == -2);
     pg_form_choose(1043, 16, &column); /* varchar(12) */
     ck_assert(column.type == ROWTAP_TYPE_TEXT && column.precision == 12 && column.scale == 0);
+    pg_form_choose(1231, (6 << 16 | 2) + 4, &column); /* numeric(6,2)[] */
+    ck_assert(column.type == ROWTAP_TYPE_TEXT && column.precision == 6 && column.scale == 2);
     ck_assert_int_eq(pg_form_choose(1007, -1, &column), PG_FORM_PRINTED); /* int4[] */
 }
 END_TEST
