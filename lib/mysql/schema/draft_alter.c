@@ -312,21 +312,27 @@ static void place_column(table_draft *draft, placement *place)
         draft_allocated(draft, model_insert_column(model, place->first ? 0 : to, &place->added));
 }
 
-/* A part follows its column; or a new column of the same name, if its own was dropped. */
-static void follow_columns(const alteration *change, index_model *index)
+/* A part goes to the first column that either is its own, or is new and has the name that its own had. */
+static size_t find_heir(const alteration *change, uint32_t old_place)
 {
     const table_model *model = change->draft->model;
+    const char *old_name = change->before->columns[old_place].name;
+    for (size_t i = 0; i < model->column_count; i++) {
+        const column_model *column = &model->columns[i];
+        if (column->news.origin ? column->news.origin == old_place + 1 : model_names_match(column->name, old_name))
+            return i;
+    }
+    return model->column_count;
+}
+
+static void follow_columns(const alteration *change, index_model *index)
+{
     uint32_t kept = 0;
     for (size_t i = 0; i < index->part_count; i++) {
         index_part part = index->parts[i];
-        size_t place = find_origin(model, part.column + 1);
-        if (place == model->column_count) {
-            place = model_find_column(model, change->before->columns[part.column].name);
-            if (place == model->column_count || model->columns[place].news.origin)
-                continue;
-        }
-        part.column = (uint32_t)place;
-        index->parts[kept++] = part;
+        part.column = (uint32_t)find_heir(change, part.column);
+        if (part.column < change->draft->model->column_count)
+            index->parts[kept++] = part;
     }
     index->part_count = kept;
 }

@@ -18,10 +18,8 @@ void fuzz_seeds(void)
         "1ALTER TABLE shop.t ADD IF NOT EXISTS (s SET('a', x'62') DEFAULT 'a', UNIQUE (s)), CONVERT TO CHARSET utf8",
         "2ALTER TABLE t RENAME COLUMN a TO z, ALTER b SET DEFAULT (1), DROP e, ORDER BY a, b PARTITION BY HASH (z)",
         "5CREATE OR REPLACE TABLE \"t\" (i SERIAL, g INT AS (i + 1), PRIMARY KEY (i DESC)) /*!50100 ENGINE=x */",
-        "0CREATE TABLE t (a DATETIME DEFAULT NOW(), CONSTRAINT f FOREIGN KEY (a) REFERENCES p (a) ON DELETE "
-        "CASCADE)",
-        "1ALTER TABLE t ADD c BLOB DEFAULT _binary'\\0' COMMENT '', ADD d BIT DEFAULT b'1', ADD f INT DEFAULT CASE a "
-        "END",
+        "0CREATE TABLE t (a DATETIME DEFAULT NOW(), FOREIGN KEY (a) REFERENCES p (a) ON DELETE CASCADE)",
+        "1ALTER TABLE t ADD c BLOB DEFAULT _binary'\\0', ADD d BIT DEFAULT b'1', ADD f INT DEFAULT CASE a END",
         "0CREATE UNIQUE INDEX i USING HASH ON t (b(3), (a + 1))",
         "0RENAME TABLE t TO _t_del, _t_gho TO t",
         "0UPDATE u JOIN (SELECT 1) d, t SET a = 1 -- x",

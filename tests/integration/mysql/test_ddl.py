@@ -69,7 +69,8 @@ def test_statements_on_other_objects_change_nothing_and_leave_no_trace(db, strea
                   CREATE TABLE x(d DATE DEFAULT (CURRENT_DATE), j JSON, KEY ((CAST(j->'$.a' AS UNSIGNED ARRAY))))""")
     db.run("""CREATE TABLE other(id INT PRIMARY KEY, t INT); SET binlog_format = STATEMENT;
               INSERT INTO other SELECT * FROM t; UPDATE other SET t = (SELECT MAX(v) FROM t);
-              DELETE FROM other WHERE id IN (SELECT id FROM t); SET binlog_format = ROW; INSERT INTO t VALUES (70, 1)""")
+              DELETE FROM other WHERE id IN (SELECT id FROM t); SET binlog_format = ROW;
+              INSERT INTO t VALUES (70, 1)""")
     host.finish()
     assert [event["op"] for event in host.oracle.events_of("schema", "insert", "truncate")] == ["schema", "insert"]
     assert "test-" not in host.log()
@@ -177,6 +178,13 @@ def test_renames_that_end_where_they_began_change_nothing(db, streaming):
     db.run("RENAME TABLE t TO u, u TO t; ALTER TABLE t ADD w INT, RENAME TO t; INSERT INTO t VALUES (1, 1, 1)")
     host.finish()
     assert not host.oracle.events_of("truncate")
+
+
+def test_the_key_goes_where_the_server_puts_it_when_a_new_column_takes_its_name(db, streaming):
+    host = streaming("CREATE TABLE t(id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    db.run("ALTER TABLE t ADD id INT NOT NULL DEFAULT 7 FIRST, RENAME COLUMN id TO old")
+    assert host.run_until_event("schema", 2)["key"] == [db.run("SHOW INDEX FROM t")[0][4]]
+    host.finish()
 
 
 SWAPS = {

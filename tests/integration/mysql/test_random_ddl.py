@@ -73,25 +73,21 @@ class Statements:
     def clause(self):
         old, new, index = self.old_name(), self.name(), self.index_name()
         choices = [
-            lambda: (
-                f"ADD COLUMN {self.if_mariadb('IF NOT EXISTS')} {self.column(new)} {self.position()}"
-            ),
+            lambda: f"ADD COLUMN {self.if_mariadb('IF NOT EXISTS')} {self.column(new)} {self.position()}",
             lambda: f"ADD {self.column(new)}",
             lambda: f"MODIFY {self.column(old, old)} {self.position()}",
             lambda: f"CHANGE COLUMN {old} {self.column(new, old)} {self.position()}",
             lambda: f"RENAME COLUMN {old} TO {new}",
             lambda: f"DROP {self.if_mariadb('IF EXISTS')} {old}",
-            lambda: (
-                f"ADD {self.rng.choice(['UNIQUE', 'KEY'])} {self.maybe(0.4, *INDEX_NAMES)} {self.parts()}"
-            ),
+            lambda: f"ADD {self.rng.choice(['UNIQUE', 'KEY'])} {self.maybe(0.4, *INDEX_NAMES)} {self.parts()}",
             lambda: (
                 f"ADD CONSTRAINT {self.maybe(0.5, 'i')} {self.rng.choice(['PRIMARY KEY', 'UNIQUE'])} {self.parts()}"
             ),
-            lambda: (
-                self.maybe(0.3, "DROP PRIMARY KEY") or f"DROP {self.rng.choice(['KEY', 'CONSTRAINT'])} {index}"
-            ),
+            lambda: self.maybe(0.3, "DROP PRIMARY KEY") or f"DROP {self.rng.choice(['KEY', 'CONSTRAINT'])} {index}",
             lambda: f"RENAME INDEX {self.index_name()} TO {self.index_name()}",
-            lambda: self.rng.choice([f"CONVERT TO {self.rng.choice(CHARSETS[:-1])}", *COLLATIONS, "FORCE", CHARSETS[0]]),
+            lambda: self.rng.choice(
+                [f"CONVERT TO {self.rng.choice(CHARSETS[:-1])}", *COLLATIONS, "FORCE", CHARSETS[0]]
+            ),
         ]
         return self.rng.choice(choices)()
 
@@ -128,7 +124,7 @@ class Statements:
 
 
 def stored_definition(offset):
-    """The driver's notes on the first table: a version and the engine's name start them, and their size precedes them."""
+    """The driver's notes on the first table: they follow their size, and start with a version and the engine."""
     start = offset.index(b"\x01\x06innodb")
     size = offset[start - 1] << 7 | offset[start - 2] & 0x7F if offset[start - 2] & 0x80 else offset[start - 1]
     return offset[start : start + size]

@@ -130,7 +130,11 @@ def string_types():
 
 def own_types(server):
     if not server.is_mariadb:
-        return {"VECTOR(3)": lambda rng: f"x'{rng.randbytes(12).hex()}'"} if server.version >= (9,) else {}
+        return (
+            {"VECTOR(3)": lambda rng: f"x'{struct.pack('<3f', rng.random(), -1e30, 0).hex()}'"}
+            if server.version >= (9,)
+            else {}
+        )
     return {
         "UUID": lambda rng: (
             f"x'{digits(rng, 12)}{rng.choice('147')}{digits(rng, 3)}{rng.choice('08b')}{digits(rng, 15)}'"
