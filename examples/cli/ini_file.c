@@ -31,15 +31,34 @@ typedef struct reading {
 
 static char *trim(char *text)
 {
-    while ((*text && strchr(SPACES, *text)) || strncmp(text, NO_BREAK_SPACE, 2) == 0)
-        text += *text == NO_BREAK_SPACE[0] ? 2 : 1;
-    size_t length = strlen(text);
-    while (length &&
-           (strchr(SPACES, text[length - 1]) || (length > 1 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0))) {
-        length -= text[length - 1] == NO_BREAK_SPACE[1] ? 2 : 1;
-        text[length] = '\0';
-    }
+    text += strspn(text, SPACES);
+    for (size_t length = strlen(text); length && strchr(SPACES, text[length - 1]); length--)
+        text[length - 1] = '\0';
     return text;
+}
+
+/* Returns the quote that is open after `at`, given the one that was before it. One that is never closed opens nothing.
+ */
+static char follow_quote(char open, const char *at)
+{
+    if (open)
+        return *at == open ? '\0' : open;
+    return strchr("\"'", *at) && strchr(at + 1, *at) ? *at : '\0';
+}
+
+/* Text that was copied from a web page has spaces that do not break. Inside quotes they are kept. */
+static char *make_spaces_plain(char *line)
+{
+    char *out = line;
+    char quote = '\0';
+    for (const char *at = line; *at; at++) {
+        bool is_space = !quote && strncmp(at, NO_BREAK_SPACE, 2) == 0;
+        quote = follow_quote(quote, at);
+        *out++ = is_space ? ' ' : *at;
+        at += is_space;
+    }
+    *out = '\0';
+    return line;
 }
 
 static char *cut_line(reading *file)
@@ -52,7 +71,7 @@ static char *cut_line(reading *file)
     }
     file->rest = *end ? end + 1 : end;
     *end = '\0';
-    return trim(line);
+    return trim(make_spaces_plain(line));
 }
 
 /* Indented lines are trimmed, or inih would take them for more of the value above. A line that was joined to the one
@@ -76,8 +95,7 @@ static char *find_comment(char *value)
     for (char *at = value; *at; at++) {
         if (!quote && strchr(";#", *at) && (at == value || strchr(SPACES, at[-1])))
             return at;
-        if (quote ? *at == quote : strchr("\"'", *at) && strchr(at + 1, *at))
-            quote = quote ? '\0' : *at;
+        quote = follow_quote(quote, at);
     }
     return NULL;
 }

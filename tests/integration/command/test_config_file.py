@@ -24,7 +24,7 @@ UNTIDY = """\
 
 [Rowtap]
 \tSource="{uri}"
-  Table : public.t,\u00a0
+  Table : public.t,\u00a0public.t
   UNTIL = Snapshot-Done   ; why not
   Filter = "public.t: v <> 'é ; #' AND id NOT IN ({many}) ; public.t: id > 1" # both
  [ CHUNK ]
