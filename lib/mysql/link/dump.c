@@ -20,7 +20,6 @@ enum {
 
 struct binlog_dump {
     sql_link *link;
-    bool checksums;
     bool stop_at_end;
     size_t queue_bytes;
     pthread_t reader;
@@ -162,9 +161,6 @@ static rowtap_status introduce(binlog_dump *dump, rowtap_error **error)
                    " @slave_uuid = UUID(), @mariadb_slave_capability = 4",
                    MIN(dump->link->source->timeout_ms / 4, MAX_HEARTBEAT_MS));
     TRY(sql_query(dump->link, statement, NULL, error));
-    const rowtap_bytes *row = NULL;
-    TRY(sql_query_row(dump->link, "SELECT @master_binlog_checksum = 'CRC32'", NULL, 1, &row, error));
-    dump->checksums = sql_number(row[0]) != 0;
     return sql_query(dump->link,
                      "SET @source_binlog_checksum = @master_binlog_checksum, @replica_uuid = @slave_uuid,"
                      " @source_heartbeat_period = @master_heartbeat_period",
@@ -249,9 +245,4 @@ void dump_close(binlog_dump *dump)
     buffer_free(&dump->taken);
     monitor_destroy(&dump->lock);
     memory_free(dump);
-}
-
-bool dump_starts_with_checksums(const binlog_dump *dump)
-{
-    return dump->checksums;
 }

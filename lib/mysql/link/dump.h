@@ -24,9 +24,6 @@ rowtap_status dump_open(sql_source *source, const dump_request *request, binlog_
 /* Prompt, whatever the dump is doing. */
 void dump_close(binlog_dump *dump);
 
-/* Whether the events that precede the first format description, such as the artificial rotate, end in a CRC-32. */
-bool dump_starts_with_checksums(const binlog_dump *dump);
-
 /* The next whole event, from its header to its checksum, borrowed until the next call. Heartbeats are events too, and
  * come at least once a second on an idle log. Returns ROWTAP_TIMEOUT if none comes within `timeout_ms`, which may be 0.
  * A failure comes after the events that preceded it, and repeats. When the server cannot send the log that was asked
