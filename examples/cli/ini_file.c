@@ -100,7 +100,8 @@ static char *find_comment(char *value)
     return NULL;
 }
 
-static void take_value(ini_entry *entry, char *value)
+/* Returns whether a comment followed it. */
+static bool take_value(ini_entry *entry, char *value)
 {
     char *comment = find_comment(value = trim(value));
     if (comment)
@@ -113,6 +114,7 @@ static void take_value(ini_entry *entry, char *value)
         entry->value++;
     }
     entry->had_comment = comment && !quoted;
+    return comment != NULL;
 }
 
 static const char *fold(const char *name, char out[NAME_SIZE])
@@ -133,8 +135,13 @@ static int take_entry(void *context, const char *section, const char *key, const
     ini_entry entry = file->entry;
     entry.section = fold(section, names[0]);
     entry.key = fold(key, names[1]);
-    take_value(&entry, separator + (*separator != '\0'));
-    file->status = file->visit(file->context, &entry, file->error);
+    if (take_value(&entry, separator + (*separator != '\0')) && file->joined)
+        file->status = FAIL(file->error, ROWTAP_BAD_USAGE,
+                            "%s, line %zu: an entry that goes on over several lines cannot hold a comment\n"
+                            "Move the comment above it, or put the value in quotes.",
+                            entry.path, entry.line);
+    else
+        file->status = file->visit(file->context, &entry, file->error);
     return 1;
 }
 

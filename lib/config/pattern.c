@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#define SPACES " \t\r\n"
+
 void patterns_free(pattern_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
@@ -21,12 +23,12 @@ static const char *read_part(const char *at, const char *ends, pattern_part *par
     buffer text = {0};
     if (*at == '"') {
         at = buffer_append_unquoted(&text, at);
-        at = at ? at + strspn(at, " ") : NULL;
+        at = at ? at + strspn(at, SPACES) : NULL;
     } else {
         size_t length = strcspn(at, ends);
         part->wild = memchr(at, '*', length) != NULL;
         buffer_append(&text, at, length);
-        while (text.size && text.data[text.size - 1] == ' ')
+        while (text.size && strchr(SPACES, text.data[text.size - 1]))
             text.size--;
         at += length;
     }
@@ -39,7 +41,7 @@ static const char *read_part(const char *at, const char *ends, pattern_part *par
 
 static rowtap_status read_pattern(const char **text, pattern *out, rowtap_error **error)
 {
-    const char *start = *text + strspn(*text, " ");
+    const char *start = *text + strspn(*text, SPACES);
     const char *at = read_part(start, ".,", &out->space);
     at = at && *at == '.' ? read_part(at + 1, ",", &out->table) : NULL;
     if (!at || (*at && *at != ','))

@@ -228,6 +228,9 @@ rowtap_status choice_make(driver_link link, const rowtap_config *config, const r
     rowtap_status status = read_patterns(&pick, config, error);
     if (status == ROWTAP_OK)
         status = choose(&pick, link, offset, mending, error);
+    if (status == ROWTAP_OK && mending && patterns_unused(&pick.patterns[EXCLUDED]))
+        rowtap_config_log(config, ROWTAP_SEVERITY_WARNING, "the pattern %s in tables.exclude leaves no table out",
+                          patterns_unused(&pick.patterns[EXCLUDED])->typed);
     if (status == ROWTAP_OK)
         status = hand_over(&pick, choice, error);
     chooser_free(&pick);

@@ -15,7 +15,7 @@ static rowtap_status set_pace(rowtap_capture *capture, const char *key, const ch
     return status;
 }
 
-/* With the lock held. A request to copy again joins those that no session has carried out yet. */
+/* A request to copy again joins those that no session has carried out yet. */
 static rowtap_status set_patterns(rowtap_config *config, const char *key, const char *value, rowtap_error **error)
 {
     const char *waiting = text_equal(key, "copy_again") ? rowtap_config_get(config, key) : NULL;
@@ -29,18 +29,43 @@ static rowtap_status set_patterns(rowtap_config *config, const char *key, const 
     return status;
 }
 
-static rowtap_status vet(rowtap_capture *capture, const char *key, const char *value, rowtap_error **error)
+static bool selects(const char *key)
+{
+    static const char *const keys[] = {"tables",  "tables.exclude",  "copy_again",
+                                       "columns", "columns.exclude", "filter"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (text_equal(key, keys[i]))
+            return true;
+    }
+    return false;
+}
+
+/* With the lock held: what the next session would be given, with these changes. The caller frees *out. */
+static rowtap_status draft(rowtap_capture *capture, const char *const *settings, rowtap_config **out,
+                           rowtap_error **error)
+{
+    supervisor_forget_spent(capture);
+    TRY(config_copy(capture->wanted, out, error));
+    for (; settings[0]; settings += 2) {
+        if (!selects(settings[0]))
+            return FAIL(error, ROWTAP_BAD_USAGE,
+                        "option \"%s\" cannot change while a capture runs\nClose the capture, and open it again from "
+                        "its offset.",
+                        settings[0]);
+        TRY(set_patterns(*out, settings[0], settings[1], error));
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status vet(rowtap_capture *capture, const char *const *settings, rowtap_error **error)
 {
     rowtap_config *trial = NULL;
     monitor_enter(&capture->lock);
-    supervisor_forget_spent(capture);
-    rowtap_status status = config_copy(capture->wanted, &trial, error);
+    rowtap_status status = draft(capture, settings, &trial, error);
     monitor_leave(&capture->lock);
     if (status == ROWTAP_OK && rowtap_config_get_number(trial, "temporary"))
         status = FAIL(error, ROWTAP_BAD_USAGE,
                       "a temporary capture cannot change its tables\nStart one that stores its offset.");
-    if (status == ROWTAP_OK)
-        status = set_patterns(trial, key, value, error);
 
     rowtap_offset *offset = outbox_newest(&capture->parts.box);
     if (status == ROWTAP_OK)
@@ -50,13 +75,16 @@ static rowtap_status vet(rowtap_capture *capture, const char *key, const char *v
     return status;
 }
 
-static rowtap_status set_tables(rowtap_capture *capture, const char *key, const char *value, rowtap_error **error)
+rowtap_status rowtap_capture_select(rowtap_capture *capture, const char *const *settings, rowtap_error **error)
 {
-    TRY(vet(capture, key, value, error));
+    TRY(vet(capture, settings, error));
+    rowtap_config *next = NULL;
     monitor_enter(&capture->lock);
-    supervisor_forget_spent(capture);
-    rowtap_status status = set_patterns(capture->wanted, key, value, error);
-    if (status == ROWTAP_OK && capture->run_is_open)
+    rowtap_status status = draft(capture, settings, &next, error);
+    rowtap_config_free(status == ROWTAP_OK ? capture->wanted : next);
+    if (status == ROWTAP_OK)
+        capture->wanted = next;
+    if (status == ROWTAP_OK && capture->run_is_open && !atomic_load(&capture->parts.has_ended))
         session_stop(&capture->run);
     monitor_leave(&capture->lock);
     return status;
@@ -66,10 +94,5 @@ rowtap_status rowtap_capture_set(rowtap_capture *capture, const char *key, const
 {
     if (text_equal(key, "snapshot.paused") || text_equal(key, "snapshot.max_rows_per_second"))
         return set_pace(capture, key, value, error);
-    if (text_equal(key, "tables") || text_equal(key, "tables.exclude") || text_equal(key, "copy_again"))
-        return set_tables(capture, key, value, error);
-    return FAIL(
-        error, ROWTAP_BAD_USAGE,
-        "option \"%s\" cannot change while a capture runs\nClose the capture, and open it again from its offset.",
-        key ? key : "");
+    return rowtap_capture_select(capture, (const char *[]){key ? key : "", value, NULL}, error);
 }

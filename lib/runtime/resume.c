@@ -144,35 +144,14 @@ static rowtap_status check_key_order(const opening *open, const char *order, row
     return ROWTAP_OK;
 }
 
-/* The host holds what the rules selected when each row was delivered, so they cannot change under a table. */
-static rowtap_status check_rules(const opening *open, rule_set *before, rowtap_error **error)
-{
-    rule_set *rules = &open->run->selection.rules;
-    for (size_t i = 0; i < open->choice.count; i++) {
-        const char *name = open->choice.origins[i].name;
-        rowtap_table table = {.space = open->choice.tables[i].space, .local_name = open->choice.tables[i].local_name};
-        rules_note_table(rules, &table);
-        if (i >= open->choice.aside_count && i < open->choice.kept_end && !rules_agree(before, rules, &table))
-            return FAIL_TABLE(error, ROWTAP_BAD_USAGE, name,
-                              "the column lists or filters of %s are not those that it was copied with\n"
-                              "Restore them, or resume once with the option copy_again=%s.",
-                              name, name);
-    }
-    /* A running capture may well have been told to drop a table that has a rule. */
-    return open->run->capture->has_started ? ROWTAP_OK : rules_refuse_unused(rules, error);
-}
-
 static rowtap_status open_selection(const opening *open, rowtap_error **error)
 {
     session *run = open->run;
+    rule_set *rules = &run->selection.rules;
     TRY(selector_open(&run->selection, run->capture->config, run->capture->driver, open->choice.count, error));
-    rule_set before;
-    rowtap_status status =
-        rules_from_text(open->stored ? rowtap_offset_get_head(open->stored)->selection : NULL, &before, error);
-    if (status == ROWTAP_OK)
-        status = check_rules(open, &before, error);
-    rules_free(&before);
-    return status;
+    TRY(vet_rules(run->control, rules, open->stored, &open->choice, error));
+    /* A running capture may well have been told to drop a table that has a rule. */
+    return run->capture->has_started ? ROWTAP_OK : rules_refuse_unused(rules, error);
 }
 
 static rowtap_point highest_watermark(const opening *open)
@@ -241,7 +220,6 @@ static rowtap_status open_all(opening *open, rowtap_error **error)
     if (capture->has_started)
         TRY(vet_skip_unfit(run->control, capture->config, &capture->unfit, &open->choice, error));
     TRY(open_selection(open, error));
-    TRY(vet_rules(run->control, &run->selection.rules, &open->choice, error));
     TRY(open_log(open, error));
     return start_merge(open, error);
 }

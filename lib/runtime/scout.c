@@ -28,7 +28,7 @@ static rowtap_status look_for_tables(session *run, driver_link link, const rowta
     rowtap_status status = choice_make(link, capture->config, offset, NULL, &choice, error);
     if (status == ROWTAP_OK)
         status = vet_skip_unfit(link, capture->config, &capture->unfit, &choice, error);
-    if (status == ROWTAP_OK && choice.count > choice.kept_end)
+    if (status == ROWTAP_OK && choice.count > choice.kept_end && !atomic_load(&capture->has_ended))
         session_stop(run);
     choice_free(&choice);
     return status;

@@ -52,7 +52,9 @@ static void report_mismatches(session *run)
 
 bool session_check(session *run, rowtap_status status, rowtap_error **error)
 {
-    if (status_failed(status) && run->failure == ROWTAP_OK) {
+    /* Stopping a session cuts its links, which is no fault of theirs. */
+    bool was_cut = status == ROWTAP_DISCONNECTED && atomic_load(&run->stopping);
+    if (status_failed(status) && !was_cut && run->failure == ROWTAP_OK) {
         run->failure = status;
         run->error = *error;
         *error = NULL;

@@ -21,13 +21,13 @@ typedef struct shared {
     budget shares;
     outbox box;
     progress stats;
+    atomic_bool has_ended; /* `until` is met, so nothing more is read, but acknowledgements still go out */
     atomic_bool paused;
     atomic_int_least64_t rows_per_second;
     /* The rest belongs to the capture's thread. */
     bool has_started;   /* a session has opened its log */
     bool caught_up;     /* the event was sent */
     bool reached_until; /* the log has shown the message or the position that `until` names */
-    bool has_ended;     /* `until` is met, so nothing more is read */
     recovery mending;   /* for the next session to carry out */
     byte_set unfit;     /* new tables that a warning has named; a session's scout borrows it */
 } shared;
@@ -61,6 +61,8 @@ typedef struct session {
     uint64_t marks_wanted;
     uint64_t marks_asked;
     uint64_t marks_passed;
+    bool chunk_was_delivered;
+    bool worker_failed;
     rowtap_status failure; /* the first; once it is set, the merge is not used again */
     rowtap_error *error;
 } session;

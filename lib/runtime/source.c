@@ -110,7 +110,7 @@ rowtap_status source_vet_tables(const rowtap_config *config, const rowtap_offset
     if (status == ROWTAP_OK)
         status = vet_refuse_unfit(source->link, &source->choice, error);
     if (status == ROWTAP_OK)
-        status = vet_rules(source->link, &source->selection.rules, &source->choice, error);
+        status = vet_rules(source->link, &source->selection.rules, offset, &source->choice, error);
     rowtap_source_close(source);
     return status;
 }
@@ -139,7 +139,7 @@ rowtap_status rowtap_source_check(rowtap_source *source, rowtap_reporter *report
     if (found.errors)
         return FAIL(error, ROWTAP_BAD_SETUP, "the check found %zu %s\nApply each remedy, and check again.",
                     found.errors, found.errors == 1 ? "problem" : "problems");
-    TRY(vet_rules(source->link, &source->selection.rules, &source->choice, error));
+    TRY(vet_rules(source->link, &source->selection.rules, NULL, &source->choice, error));
     return rules_refuse_unused(&source->selection.rules, error);
 }
 

@@ -78,7 +78,10 @@ static rowtap_status run_session(rowtap_capture *capture, retries *retry, rowtap
     rowtap_offset *before = outbox_newest(&parts->box);
     rowtap_status status = close_session(capture, session_run(&capture->run, error));
     rowtap_offset *after = outbox_newest(&parts->box);
-    if (after != before || (atomic_load(&capture->run.log_is_open) && clock_now_ms() - start_ms >= HEALTHY_AFTER_MS))
+    const session *run = &capture->run;
+    bool log_worked =
+        after != before || (atomic_load(&run->log_is_open) && clock_now_ms() - start_ms >= HEALTHY_AFTER_MS);
+    if (log_worked && (run->chunk_was_delivered || !run->worker_failed))
         *retry = (retries){0};
     if (after)
         rowtap_error_locate(error, NULL, rowtap_offset_get_head(after)->position.text);

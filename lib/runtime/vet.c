@@ -17,17 +17,36 @@ static rowtap_status vet_table(driver_link link, rule_set *rules, const rowtap_c
     return status;
 }
 
-rowtap_status vet_rules(driver_link link, rule_set *rules, const table_choice *choice, rowtap_error **error)
+static rowtap_status compare_rules(driver_link link, rule_set *rules, rule_set *before, const table_choice *choice,
+                                   rowtap_error **error)
 {
-    for (size_t i = choice->kept_end; i < choice->count; i++) {
-        rowtap_table names = {.space = choice->tables[i].space, .local_name = choice->tables[i].local_name};
-        size_t next = 0;
+    for (size_t i = 0; i < choice->count; i++) {
+        const char *name = choice->origins[i].name;
+        rowtap_table table = {.space = choice->tables[i].space, .local_name = choice->tables[i].local_name};
+        bool has_rules = rules_note_table(rules, &table);
+        /* The host holds what the rules selected when each row was delivered, so they cannot change under a table. */
+        if (i >= choice->aside_count && i < choice->kept_end && !rules_agree(before, rules, &table))
+            return FAIL_TABLE(error, ROWTAP_BAD_USAGE, name,
+                              "the column lists or filters of %s are not those that it was copied with\n"
+                              "Restore them, or resume once with the option copy_again=%s.",
+                              name, name);
         rowtap_status status =
-            rules_next(rules, &names, &next) ? vet_table(link, rules, &choice->tables[i], error) : ROWTAP_OK;
+            i >= choice->kept_end && has_rules ? vet_table(link, rules, &choice->tables[i], error) : ROWTAP_OK;
         if (status_failed(status))
             return status;
     }
     return ROWTAP_OK;
+}
+
+rowtap_status vet_rules(driver_link link, rule_set *rules, const rowtap_offset *offset, const table_choice *choice,
+                        rowtap_error **error)
+{
+    rule_set before;
+    rowtap_status status = rules_from_text(offset ? rowtap_offset_get_head(offset)->selection : NULL, &before, error);
+    if (status == ROWTAP_OK)
+        status = compare_rules(link, rules, &before, choice, error);
+    rules_free(&before);
+    return status;
 }
 
 static rowtap_status check_new(driver_link link, const table_choice *choice, rowtap_reporter *report, void *context,

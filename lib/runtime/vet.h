@@ -6,8 +6,10 @@
 #include "runtime/choice.h"
 #include "select/rules.h"
 
-/* Fails if a column list or filter does not fit such a table as it is today. */
-rowtap_status vet_rules(driver_link link, rule_set *rules, const table_choice *choice, rowtap_error **error);
+/* Fails if a column list or filter does not fit such a table as it is today, or if the rules of a table that is kept
+ * are not those in `offset`, which may be NULL. It tells the rules of every table, for rules_refuse_unused. */
+rowtap_status vet_rules(driver_link link, rule_set *rules, const rowtap_offset *offset, const table_choice *choice,
+                        rowtap_error **error);
 
 /* Fails with the first error that the driver's check finds in a table to be copied. */
 rowtap_status vet_refuse_unfit(driver_link link, table_choice *choice, rowtap_error **error);

@@ -229,7 +229,10 @@ static rowtap_status finish(worker *self, rowtap_status outcome)
     if (!goes_on || !status_failed(status))
         status = goes_on ? ROWTAP_OK : outcome;
 
-    if (enter(self) != ROWTAP_OK && !status_failed(status))
+    bool is_running = enter(self) == ROWTAP_OK;
+    self->run->chunk_was_delivered |= outcome == ROWTAP_OK;
+    self->run->worker_failed |= is_running && status_failed(status);
+    if (!is_running && !status_failed(status))
         status = ROWTAP_END;
     if (status == ROWTAP_OK && outcome == ROWTAP_TABLE_CHANGED)
         status = await_definition(self);

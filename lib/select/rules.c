@@ -158,10 +158,12 @@ bool rules_agree(rule_set *a, rule_set *b, const rowtap_table *table)
     }
 }
 
-void rules_note_table(rule_set *set, const rowtap_table *table)
+bool rules_note_table(rule_set *set, const rowtap_table *table)
 {
+    bool any = false;
     for (size_t next = 0; rules_next(set, table, &next);)
-        continue;
+        any = true;
+    return any;
 }
 
 rowtap_status rules_refuse_unused(const rule_set *set, rowtap_error **error)

@@ -39,8 +39,9 @@ const rule *rules_next(rule_set *set, const rowtap_table *table, size_t *next);
 /* Whether both sets say the same of the table. */
 bool rules_agree(rule_set *a, rule_set *b, const rowtap_table *table);
 
-/* The second fails if some rule is about none of the tables that the first was told of. */
-void rules_note_table(rule_set *set, const rowtap_table *table);
+/* The first returns whether any rule is about the table. The second fails if some rule is about none of the tables that
+ * the first was told of. */
+bool rules_note_table(rule_set *set, const rowtap_table *table);
 rowtap_status rules_refuse_unused(const rule_set *set, rowtap_error **error);
 
 /* Reads a list of names. Each is marked in `named`, or without a schema only checked. A name that the schema lacks is

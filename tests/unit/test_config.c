@@ -118,6 +118,7 @@ START_TEST(patterns_match_odd_names)
     ck_assert(!matches("public.t", "public", "T", false));
     ck_assert(matches("x.y , My Space.a.b", "My Space", "a.b", false));
     ck_assert(matches("x.y , My Space.a.b", "x", "y", false));
+    ck_assert(matches("x.y\t,\r\n\ts.t\n", "s", "t", false));
     ck_assert(matches("s.we\"ird", "s", "we\"ird", false));
     ck_assert(matches("\"a.b\".\"c,\"\"d\"\"*\",x.y", "a.b", "c,\"d\"*", false));
     ck_assert(!matches("s.\"a*\"", "s", "ab", false));

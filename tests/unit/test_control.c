@@ -4,10 +4,14 @@
 #include "support/rig.h"
 #include "support/suite.h"
 
+#include <poll.h>
+
 static rig *test;
 static atomic_bool table_is_unfit; /* test.t1 */
 static atomic_bool log_is_broken;  /* at the next change of test.t1 */
 static atomic_size_t broken_index;
+static atomic_int read_fault; /* a status for read_start to give */
+static atomic_bool read_was_tried;
 
 static const rowtap_driver *memory(void)
 {
@@ -57,8 +61,24 @@ static rowtap_status log_next(void *log, int timeout_ms, rowtap_record *record, 
     return ROWTAP_OK;
 }
 
+/* With ROWTAP_TIMEOUT as its fault, a read waits until its source is interrupted. */
+static rowtap_status read_start(void *connection, const rowtap_read_request *request, rowtap_watermark *watermark,
+                                rowtap_error **error)
+{
+    read_was_tried = true;
+    if (read_fault == ROWTAP_DISCONNECTED)
+        return FAIL(error, ROWTAP_DISCONNECTED, "too many connections");
+    while (read_fault == ROWTAP_TIMEOUT) {
+        TRY(memory()->read_start(connection, request, watermark, error));
+        TRY(memory()->read_end(connection, error));
+        poll(NULL, 0, 1);
+    }
+    return memory()->read_start(connection, request, watermark, error);
+}
+
 static void adapt(rowtap_driver *driver)
 {
+    driver->read_start = read_start;
     driver->check = check;
     driver->log_open = log_open;
     driver->log_next = log_next;
@@ -66,7 +86,8 @@ static void adapt(rowtap_driver *driver)
 
 static void set_up(void)
 {
-    table_is_unfit = log_is_broken = false;
+    table_is_unfit = log_is_broken = read_was_tried = false;
+    read_fault = ROWTAP_OK;
     test = rig_new(adapt);
     rig_write(test, 0, 0, 35, 1);
 }
@@ -256,6 +277,40 @@ START_TEST(lost_history_is_copied_again_only_on_request)
 }
 END_TEST
 
+START_TEST(a_table_and_its_rules_arrive_as_one_step_that_is_no_link_failure)
+{
+    create_t1();
+    read_fault = ROWTAP_TIMEOUT;
+    rig_set(test, "tables", "test.t0");
+    rig_set(test, "link.retry_ms", "0");
+    rig_open(test);
+    while (!read_was_tried)
+        ck_assert(!status_failed(rig_poll(test, 1)));
+    assert_fails(rowtap_capture_set(test->capture, "columns", "test.t0: c0", &test_error), ROWTAP_BAD_USAGE,
+                 "copied with");
+    const char *const settings[] = {"tables", "test.*", "columns.exclude", "test.t1: c2", NULL};
+    assert_ok(rowtap_capture_select(test->capture, settings, &test_error));
+    rig_await(test, &test->tables[1].events[ROWTAP_OP_SCHEMA], 1);
+    read_fault = ROWTAP_OK;
+    rig_await_match(test, 1);
+    ck_assert(test->tables[1].columns == 2 && test->warnings == 0);
+}
+END_TEST
+
+START_TEST(reads_that_always_lose_their_link_end_the_capture_although_the_log_moves)
+{
+    read_fault = ROWTAP_DISCONNECTED;
+    rig_set(test, "link.retry_ms", "200");
+    rig_open(test);
+    rowtap_status status = ROWTAP_OK;
+    for (int64_t number = 2; !status_failed(status); number++) {
+        rig_write(test, 0, 0, 1, number);
+        status = rig_poll(test, 1);
+    }
+    assert_fails(status, ROWTAP_DISCONNECTED, "too many connections");
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -266,6 +321,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_new_table_is_picked_up_once_it_is_fit);
     tcase_add_test(tests, a_broken_table_stops_the_capture_unless_it_may_be_set_aside);
     tcase_add_test(tests, a_table_that_is_unfit_from_the_start_can_be_set_aside);
+    tcase_add_test(tests, a_table_and_its_rules_arrive_as_one_step_that_is_no_link_failure);
+    tcase_add_test(tests, reads_that_always_lose_their_link_end_the_capture_although_the_log_moves);
     tcase_add_test(tests, lost_history_is_copied_again_only_on_request);
 }
 

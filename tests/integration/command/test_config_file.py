@@ -61,6 +61,7 @@ def test_a_file_reads_the_same_however_it_was_saved(job, rowtap):
         (b"chunk.row = 1", "mean chunk.rows?"),
         (b"chunk.rows = 1,000", "whole number"),
         (b"until = later", "caught-up"),
+        (b"tables = a.c, \\\n# a.d, \\\n a.e", "cannot hold a comment"),
         (b"name =", "no value"),
         (b"source = postgresql://etl:hunter2@127.0.0.1:1/db", "already set in line 1"),
     ],
@@ -74,7 +75,8 @@ def test_a_bad_line_is_named_and_never_quoted(rowtap, third_line, words):
 
 
 def test_a_hangup_applies_the_changed_file(job, rowtap):
-    job.db.run("CREATE TABLE u(id INT PRIMARY KEY); INSERT INTO u VALUES (1)")
+    job.db.run("CREATE TABLE u(id INT PRIMARY KEY, ssn INT); INSERT INTO u VALUES (1, 2)")
+    job.db.run("CREATE TABLE secrets(id INT PRIMARY KEY)")
     file = rowtap.directory / "c.ini"
     start = f"source = {job.db.uri()}\nto = {job.file}\nstate = {job.state}\ntables = public.t\n"
     file.write_text(start)
@@ -89,14 +91,17 @@ def test_a_hangup_applies_the_changed_file(job, rowtap):
     reload("nonsense", lambda: "line 5" in running.stderr.read_text())
     reload("tables = public.none", lambda: "matches no table" in running.stderr.read_text())
     reload("chunk.rows = 7", lambda: "cannot change while" in running.stderr.read_text())
-    reload("tables = public.u", lambda: job.text().count("snapshot-done") == 2)
-    reload("tables = public.u\ncopy_again = public.t", lambda: job.text().count("snapshot-done") == 3)
+    selection = "tables = public.*\ntables.exclude = public.x, \\\n\tpublic.secrets\ncolumns.exclude = public.u: ssn\n"
+    reload(selection, lambda: job.text().count("snapshot-done") == 2)
+    reload(selection + "copy_again = public.t", lambda: job.text().count("snapshot-done") == 3)
     job.insert()
     running.wait_for(lambda: '"commit"' in job.text(), "the insert")
     running.stop()
     oracle = Oracle(parse_events(job.file.read_bytes()))
-    oracle.assert_matches(job.db, "t", "u")
-    assert len(oracle.events_of("read", table="u")) == 1
+    oracle.assert_matches(job.db, "t")
+    assert [event["after"] for event in oracle.events_of("read", table="u")] == [{"id": 1}]
+    assert "secrets" not in job.text()
+    assert "public.x in tables.exclude" in running.stderr.read_text()
 
 
 def test_metrics_are_prometheus_text(job, rowtap):
