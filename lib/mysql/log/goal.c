@@ -73,6 +73,11 @@ rowtap_status goal_parse(const sql_source *source, const char *key, log_goal *ou
     const char *time = text_after(value, "time=");
     if (position)
         return parse_position(&source->server, key, position, out, error);
+    if (text_after(value, "message="))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "%s=message can never be met, since the binary log has no messages\n"
+                    "Use %s=position=POS or %s=caught-up.",
+                    key, key, key);
     if (text_equal(value, "earliest"))
         out->kind = GOAL_EARLIEST;
     if (!time)

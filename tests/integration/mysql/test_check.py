@@ -45,6 +45,8 @@ def test_every_fault_is_reported_at_once_and_the_remedies_work(db, rowtap):
     report = check(rowtap, db, 2, source=source)
     for words in ["binlog_format is MIXED", "binlog_row_image is MINIMAL", "3600 seconds", "sql_log_bin", "myisam"]:
         assert words in report
+    assert "a trigger, a view or a function" in report
+    assert ("foreign key that is added later" in report) == (db.server.name != "mysql-9")
     assert "test-one" not in report
     assert apply_remedies(db, report) == 7
     assert apply_remedies(db, check(rowtap, db, 0, source=source)) == 0
@@ -119,6 +121,7 @@ def test_words_in_names_and_comments_are_not_a_cascade(db, rowtap):
     assert "cascade" not in check(rowtap, db, 0)
 
 
+@pytest.mark.smoke
 @pytest.mark.servers("mysql-9")
 def test_a_server_that_logs_cascades_needs_no_opt_in(db, new_host):
     db.run(FAMILY.format("ON DELETE CASCADE ON UPDATE CASCADE"))

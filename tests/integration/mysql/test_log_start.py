@@ -106,6 +106,14 @@ def test_a_place_that_is_none_is_refused(db, capture):
     assert "purged" in capture(f"position={places[0]}", status=3).stderr
 
 
+def test_waiting_for_a_message_is_refused(db, capture):
+    db.run(TABLE)
+    result = capture("snapshot", "message=the end", status=2)
+    assert "has no messages" in result.stderr
+    assert "until=position=POS" in result.stderr
+    assert not result.events
+
+
 def test_a_start_before_an_alter_is_refused(db, capture):
     db.run("CREATE TABLE t(id INT PRIMARY KEY, a INT, b INT)")
     before = position(db.server)
