@@ -7,6 +7,7 @@
  *   poll TIMEOUT_MS   the batch's JSON lines, then = batch BLOB; or = timeout; or = end
  *   ack BLOB          = ok
  *   set KEY VALUE     = ok
+ *   password TEXT     = ok; the password callback gives this from now on
  *   gate GATE         = gate PERMITS WAITING PASSED
  *   permit GATE COUNT the same, after setting the permits; -1 opens the gate
  *   allow GATE COUNT  the same, after adding to them
@@ -27,6 +28,7 @@
 #include <rowtap/store.h>
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +38,8 @@ typedef struct host {
     char **options;
     rowtap_capture *capture;
     rowtap_store *store;
+    char password[256]; /* written once, before has_password */
+    atomic_bool has_password;
 } host;
 
 /* Ends the first word of `text`, and returns the rest. */
@@ -73,6 +77,12 @@ static void print_log(void *context, rowtap_severity severity, const char *messa
     fprintf(context, "%s: %s\n", names[severity], message);
 }
 
+static bool give_password(void *context, char *buffer, size_t capacity)
+{
+    host *self = context;
+    return atomic_load(&self->has_password) && snprintf(buffer, capacity, "%s", self->password) > 0;
+}
+
 /* Decodes `hex` in place. */
 static rowtap_status parse_offset(char *hex, rowtap_offset **offset, rowtap_error **error)
 {
@@ -95,6 +105,7 @@ static rowtap_status open_capture(host *self, char *hex, rowtap_error **error)
         status = parse_offset(hex, &offset, error);
     if (status == ROWTAP_OK) {
         rowtap_config_set_logger(config, print_log, stderr);
+        rowtap_config_set_password_source(config, give_password, self);
         status = rowtap_capture_open(config, offset, &self->capture, error);
     }
     rowtap_offset_free(offset);
@@ -216,6 +227,10 @@ static void answer(host *self, char *verb, rowtap_error **error)
             printf("= ok");
     } else if (strcmp(verb, "poll") == 0 && self->capture) {
         poll_batch(self, (int)strtol(argument, NULL, 10), error);
+    } else if (strcmp(verb, "password") == 0 && !atomic_load(&self->has_password)) {
+        snprintf(self->password, sizeof self->password, "%s", argument);
+        atomic_store(&self->has_password, true);
+        printf("= ok");
     } else if (strcmp(verb, "stats") == 0 && self->capture) {
         print_stats(self);
     } else if (strcmp(verb, "set") == 0 && self->capture) {

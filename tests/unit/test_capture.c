@@ -5,10 +5,12 @@
 #include "support/allocator.h"
 #include "support/rig.h"
 #include "support/suite.h"
+#include "support/values.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/time.h>
 
 static bool is_readable(const rig *test, int timeout_ms)
@@ -324,6 +326,86 @@ START_TEST(any_failed_allocation_leaves_a_usable_offset_and_no_leak)
 }
 END_TEST
 
+enum {
+    WORD_COUNT = 1000
+};
+
+static int order_backward(void *context, rowtap_bytes a, rowtap_bytes b)
+{
+    (void)context;
+    rowtap_value left = {.type = ROWTAP_TYPE_TEXT, .bytes = b};
+    rowtap_value right = {.type = ROWTAP_TYPE_TEXT, .bytes = a};
+    return rowtap_value_compare(NULL, &left, &right);
+}
+
+/* Each row of test.words has a text key, that key as a number, and a version, of which the first is inserted. */
+static void write_words(rig *test, int64_t version)
+{
+    rowtap_memory_transaction *writes = NULL;
+    assert_ok(rowtap_memory_begin(test->database, &writes, &test_error));
+    for (int i = 0; i < WORD_COUNT; i++) {
+        char key[16];
+        snprintf(key, sizeof key, "%04d", i);
+        rowtap_value row[] = {bytes_value(ROWTAP_TYPE_TEXT, key), {.integer = i}, {.integer = version}};
+        if (version == 1)
+            assert_ok(rowtap_memory_insert(writes, "test.words", row, COUNT_OF(row), &test_error));
+        else
+            assert_ok(rowtap_memory_update(writes, "test.words", row, 1, row, COUNT_OF(row), &test_error));
+    }
+    assert_ok(rowtap_memory_commit(writes, &test_error));
+}
+
+/* Applies batches strictly, up to the one that has `op`. */
+static void apply_words_until(rig *test, rowtap_op op, int64_t *versions)
+{
+    for (bool seen = false; !seen;) {
+        rowtap_batch *batch = NULL;
+        assert_ok(rowtap_capture_poll(test->capture, -1, &batch, &test_error));
+        rowtap_event event = {.size = sizeof event};
+        for (size_t i = 0; rowtap_batch_event(batch, i, &event); i++) {
+            seen |= event.op == op;
+            if (!event.after.block)
+                continue;
+            int64_t *version = &versions[rowtap_row_value(event.after, 1).integer];
+            ck_assert((event.op == ROWTAP_OP_READ) == (*version == 0));
+            *version = rowtap_row_value(event.after, 2).integer;
+        }
+        rowtap_batch_free(batch);
+    }
+}
+
+START_TEST(a_hosts_comparator_that_disagrees_is_reported_and_costs_no_row)
+{
+    static const rowtap_type types[] = {ROWTAP_TYPE_TEXT, ROWTAP_TYPE_INT64, ROWTAP_TYPE_INT64};
+    rig *test = rig_new(NULL);
+    rowtap_schema *schema = schema_of("words", types, COUNT_OF(types), 1);
+    assert_ok(rowtap_memory_create_table(test->database, schema, NULL, &test_error));
+    rowtap_schema_free(schema);
+    write_words(test, 1);
+    rowtap_comparator *backward = NULL;
+    assert_ok(rowtap_comparator_new_custom("backward", order_backward, NULL, &backward, &test_error));
+    rowtap_config_set_comparator(test->config, backward);
+    rowtap_comparator_free(backward);
+    rig_set(test, "tables", "test.words");
+    rig_set(test, "chunk.rows", "1");
+    rig_set(test, "snapshot.max_rows_per_second", "5");
+    rig_open(test);
+
+    int64_t versions[WORD_COUNT] = {0};
+    apply_words_until(test, ROWTAP_OP_READ, versions);
+    write_words(test, 2);
+    apply_words_until(test, ROWTAP_OP_COMMIT, versions);
+    assert_ok(rowtap_capture_set(test->capture, "snapshot.max_rows_per_second", "0", &test_error));
+    apply_words_until(test, ROWTAP_OP_CAUGHT_UP, versions);
+    for (size_t i = 0; i < WORD_COUNT; i++)
+        ck_assert_int_eq(versions[i], 2);
+    ck_assert_uint_gt(stats_of(test).order_mismatches, 0);
+    rig_close(test);
+    ck_assert_uint_eq(atomic_load(&test->warnings), 1);
+    rig_free(test);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_quiet_source_is_copied_and_the_capture_ends, 0, 2);
@@ -336,6 +418,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_slow_host_bounds_what_is_buffered);
     tcase_add_test(tests, a_table_that_grows_faster_than_it_is_read_still_finishes);
     tcase_add_test(tests, the_throttle_never_lets_rows_come_early);
+    tcase_add_test(tests, a_hosts_comparator_that_disagrees_is_reported_and_costs_no_row);
     tcase_add_test(tests, what_cannot_start_is_a_named_error);
     tcase_add_loop_test(tests, any_failed_allocation_leaves_a_usable_offset_and_no_leak, 0, 2);
 }

@@ -138,6 +138,10 @@ class Host:
         if key != "copy_again":
             self.options[key] = value
 
+    def give_password(self, password):
+        """From now on, this run's password callback gives this. It can be set once a run."""
+        self.ask(f"password {password}")
+
     def pause(self, gate):
         """Shuts a gate. Once this returns, nothing more passes it."""
         self.paused.add(gate)
@@ -220,6 +224,12 @@ class Host:
     def run_until_caught_up(self):
         """Polls until this run's caught-up event, after which the capture only streams."""
         self.run_until(lambda: self.caught_up, "caught-up")
+
+    def run_until_order_mismatch(self):
+        """Polls until the comparator has disagreed with the server, by both the counter and the one warning."""
+        warning = "disagrees with the source's"
+        self.run_until(lambda: self.stats()["order_mismatches"] and warning in self.log(), "an order mismatch")
+        assert self.log().count(warning) == 1
 
     def run_until_error(self):
         """Polls until the capture fails, and gives the CaptureError."""

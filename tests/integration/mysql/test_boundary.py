@@ -85,6 +85,20 @@ def test_a_commit_is_logged_but_invisible_when_the_capture_starts(db, rowtap):
     Oracle(running.stop().events).assert_matches(db)
 
 
+def test_a_commit_is_logged_but_invisible_just_before_the_first_read(db, new_host):
+    db.run(BASE)
+    host = new_host(db, "t", options={"source": reader_uri(db)}, paused=[BEFORE_READ])
+    host.run_until_held(BEFORE_READ)
+    commit = HeldCommit(db)
+    commit.start(TRANSACTION)
+    host.run_until(lambda: host.passed(STREAM) >= 4, "the commit to be streamed")
+    host.release()
+    host.run_until(lambda: host.passed(BEFORE_READ) >= 3 or host.caught_up, "two reads to be tried")
+    commit.release()
+    host.finish()
+    assert (values(host)[10], values(host)[70]) == (1, 1)
+
+
 @pytest.mark.smoke
 @pytest.mark.parametrize("kind", ["plain", "xa", "restarted"])
 def test_the_rows_that_an_invisible_commit_changed_are_not_read_early(db, new_host, kind):

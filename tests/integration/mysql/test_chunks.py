@@ -48,6 +48,10 @@ def test_a_collated_key_changes_under_the_copy(db, new_host, compare, kill_each_
             db.run("UPDATE t SET k = 'APPLE' WHERE k = 'apple'")
 
     assert write_at_each_chunk(host, write) >= 4
+    if compare == "case-insensitive":
+        host.run_until_order_mismatch()
+    else:
+        assert host.stats()["order_mismatches"] == 0
     host.finish()
     assert sorted(row["k"] for row in host.oracle.rows("t"))[:2] == ["1", "APPLE"]
     assert max(sum(event["op"] == "read" for event in batch.events) for batch in host.batches) <= 3
@@ -212,3 +216,16 @@ def test_a_locked_table_is_read_when_the_lock_ends(db, new_host):
     db.run("UNLOCK TABLES")
     assert host.stats()["reconnects"] == 0
     host.finish()
+
+
+def test_an_interrupted_table_with_no_key_starts_again(db, new_host):
+    db.run(f"""CREATE TABLE t(u INT UNIQUE, v TEXT); INSERT INTO t VALUES (NULL, 'a'), (NULL, 'a'), (NULL, 'b');
+               INSERT INTO t SELECT i, REPEAT('x', 1000) FROM {numbers(1000)}""")
+    host = new_host(db, "t", options={"memory.max_bytes": "1MiB", "chunk.rows": 100})
+    host.run_until_event("read")
+    assert not host.oracle.snapshot_done("t")
+    host.kill()
+    db.run("UPDATE t SET u = 0 WHERE u = 3; DELETE FROM t WHERE u IS NULL AND v = 'b'")
+    host.finish()
+    assert len(host.oracle.events_of("truncate")) == 1
+    assert host.oracle.rows("t").count({"u": None, "v": "a"}) == 2

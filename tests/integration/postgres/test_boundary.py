@@ -143,13 +143,13 @@ def test_an_unchanged_toast_value_meets_the_merge(db, new_host, kill_each_batch)
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("temporary", [False, True])
-def test_a_quiet_server_is_captured_by_an_account_that_cannot_write(db, rowtap, tmp_path, temporary):
+@pytest.mark.parametrize(("temporary", "hastens"), [(False, False), (True, False), (False, True)])
+def test_a_quiet_server_is_captured_by_an_account_that_cannot_write(db, rowtap, tmp_path, temporary, hastens):
     db.run(f"""{SIX_ROWS}; CREATE TABLE empty_t(id int PRIMARY KEY); CREATE PUBLICATION p FOR TABLE t, empty_t;
                CREATE ROLE reader LOGIN REPLICATION; GRANT SELECT ON t, empty_t TO reader;
                ALTER ROLE reader SET default_transaction_read_only = on""")
     state = [] if temporary else ["--state", tmp_path / "state"]
-    options = {"name": "p", "chunk.rows": 2, "postgres.hasten_flush": False}
+    options = {"name": "p", "chunk.rows": 2} | ({} if hastens else {"postgres.hasten_flush": False})
     result = rowtap.run("capture", db.uri("reader"), "-t", "public.*", "--until", "caught-up", *state, options=options)
     ops = [event["op"] for event in result.events if event["op"] != "schema"]
     assert sorted(ops[:-1]) == ["read"] * 6 + ["snapshot-done"] * 2

@@ -258,6 +258,9 @@ PARTITION_CHANGES = {
 @pytest.mark.parametrize("words", PARTITION_CHANGES)
 def test_rows_that_come_or_go_with_a_partition_are_noticed(db, partitioned, words):
     db.run(PARTITION_CHANGES[words])
+    live = partitioned.run_until_error()
+    assert (live.status, live.table) == ("copy-again", "public.t")
+    assert words in live.message
     assert_must_copy_again(partitioned, error_on_resume(partitioned), words)
 
 

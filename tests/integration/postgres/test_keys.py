@@ -47,9 +47,29 @@ def test_a_collated_key_is_placed_in_the_servers_order(db, new_host, collation, 
             db.run("UPDATE t SET k = 'APPLE' WHERE k = 'apple'")
 
     after_each_read(host, write)
+    if (mode, collation) == ("case-insensitive", "C"):
+        host.run_until_order_mismatch()
+    elif mode != "case-insensitive":
+        assert host.stats()["order_mismatches"] == 0
     host.finish()
     assert len(host.oracle.rows("t")) == len(WORDS)
+    assert largest_chunk(host) <= 3, "two rows, and the one whose key moved"
     assert ("defeats the index" in host.log()) == (mode == "binary" and collation != "C")
+
+
+def test_a_collated_key_is_read_through_its_index(db, new_host):
+    db.run("""CREATE COLLATION icu (provider = icu, locale = 'en');
+              CREATE TABLE t(k text COLLATE icu PRIMARY KEY, v int);
+              INSERT INTO t SELECT CASE i % 2 WHEN 0 THEN upper(md5(i::text)) ELSE md5(i::text) END, i
+              FROM generate_series(1, 2000) i""")
+    host = new_host(db, "t", options={"chunk.rows": 100})
+    host.run_until_caught_up()
+    host.close()
+    scanned, from_index = table_statistics(db)
+    assert scanned == 0
+    assert from_index < 3 * 2000
+    assert largest_chunk(host) == 100
+    host.oracle.assert_matches(db)
 
 
 @pytest.mark.parametrize(("mode", "order"), [("default", ""), ("binary", 'COLLATE "C"')])

@@ -39,11 +39,14 @@ def test_a_resume_inside_a_transaction_repeats_nothing(db, new_host, new_proxy):
     host.run_until_event("commit")
     assert keys_of(host, "insert") == list(range(1, 50_001))
     assert len(host.oracle.events_of("begin")) == 1
+    assert proxy.budget is None, "the link was never cut"
     first = host.oracle.events_of("insert")
     host.kill()
     host.rewind(before)
+    proxy.cut_after(700_000)  # the first cut may have hit a run that was killed anyway
     host.start({"batch.max_events": None})
     host.run_until_event("commit")
+    assert host.stats()["reconnects"] >= 1
     assert host.oracle.events_of("insert") == first
 
 
@@ -346,3 +349,17 @@ def test_a_publication_of_all_tables_passes_over_the_others(db, new_host):
     host.close()
     await_idle_slots(db)
     assert list(host.oracle.tables) == ["public.t"]
+
+
+def test_the_offset_grows_with_neither_chunks_nor_other_tables(db, new_host):
+    db.run("CREATE TABLE t(id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 1000)")
+    host = new_host(db, "t", options={"chunk.rows": 5, "source": db.uri(password="test-one")})
+    for _ in range(50):
+        db.run("CREATE TABLE scratch(a int); ALTER TABLE scratch ADD b int; DROP TABLE scratch")
+        host.poll(0)
+    host.run_until_caught_up()
+    db.run("INSERT INTO t VALUES (0)")
+    host.run_until_event("insert")
+    host.oracle.assert_matches(db)
+    assert max(len(batch.offset) for batch in host.batches) < 4096
+    assert not any(b"test-one" in batch.offset for batch in host.batches)

@@ -155,7 +155,7 @@ def test_random_numbers_and_times_decode_alike_from_text_and_binary(db, new_host
     capture_both_phases(db, new_host, options={"chunk.rows": 1000})
 
 
-def test_special_values_domains_and_arrays(db, new_host):
+def test_special_values_domains_and_arrays(db, new_host, kill_each_batch):
     db.run(r"""CREATE DOMAIN pos AS int CHECK (VALUE > 0); CREATE TYPE hue AS ENUM ('r', 'g');
         CREATE TABLE t(id int PRIMARY KEY, n numeric, f float8, ts timestamptz, d date, i interval, b bytea, p pos,
                        a int[], h hue[], x box[]);
@@ -163,7 +163,7 @@ def test_special_values_domains_and_arrays(db, new_host):
                               '{{1,2},{3,NULL}}', '{r,g}', '{(1,1),(0,0);(3,3),(2,2)}'),
             (2, 'Infinity', 0.30000000000000004, '1890-01-01 00:00+00', '10000-01-01', '0', '', NULL, '[0:1]={7,8}',
              '{}', NULL)""")
-    host, rows = capture_both_phases(db, new_host, options=hostile_source(db))
+    host, rows = capture_both_phases(db, new_host, options=hostile_source(db), kill_each_batch=kill_each_batch)
     assert {name: [row[name] for row in rows] for name in rows[0]} == {
         "id": [1, 2],
         "n": ["NaN", "Infinity"],

@@ -1,13 +1,13 @@
 """Links that are cut or go silent at seeded points, and servers that restart, cost no row and repeat none."""
 
 import random
+from pathlib import Path
 
+import psycopg
 import pytest
 
-from harness import BEFORE_READ
+from harness import BEFORE_READ, wait_for
 from harness.recovery import SERVERS, create_tables, writers
-
-pytestmark = pytest.mark.servers(*SERVERS)
 
 
 def reconnects(host):
@@ -27,6 +27,7 @@ def move_on(host):
     host.run_until(lambda: len(host.oracle.events) > count, "the capture to go on")
 
 
+@pytest.mark.servers(*SERVERS, "mysql-8.4-nogtid")
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_cuts_and_stalls_under_writers(db, new_host, new_proxy, seed):
     chance = random.Random(seed)
@@ -53,6 +54,7 @@ def test_cuts_and_stalls_under_writers(db, new_host, new_proxy, seed):
     host.finish()
 
 
+@pytest.mark.servers(*SERVERS)
 def test_a_server_restarts_in_mid_snapshot_and_while_streaming(private_server, new_host):
     server = private_server()
     db = server.new_database()
@@ -75,3 +77,49 @@ def test_a_server_restarts_in_mid_snapshot_and_while_streaming(private_server, n
     assert reconnects(host) >= 2
     host.finish()
     host.close()
+
+
+def create_account(db, cleanup, password):
+    """Makes `rotated`, whose password the server checks. Gives the statement that changes it, less the new one."""
+    if db.engine != "postgres":
+        db.run(f"""CREATE USER rotated IDENTIFIED BY '{password}';
+                   GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO rotated""")
+        return "ALTER USER rotated IDENTIFIED BY"
+
+    def is_refused():
+        try:
+            db.connect(user="rotated", password="wrong").close()
+        except psycopg.OperationalError as error:
+            return "password" in str(error)
+        return False
+
+    db.run(f"CREATE ROLE rotated LOGIN SUPERUSER PASSWORD '{password}'")
+    rules = Path(db.value("SHOW hba_file"))
+    cleanup.callback(db.run, "SELECT pg_reload_conf()")
+    cleanup.callback(rules.write_text, rules.read_text())
+    rules.write_text("host all rotated 127.0.0.1/32 scram-sha-256\n" + rules.read_text())
+    db.run("SELECT pg_reload_conf()")
+    wait_for(is_refused, "the new rule")
+    return "ALTER ROLE rotated PASSWORD"
+
+
+@pytest.mark.servers("postgres-18", "mysql-8.4")
+def test_a_reconnect_asks_the_callback_for_the_new_password(db, cleanup, new_proxy, new_host):
+    create_tables(db, "t")
+    change_password = create_account(db, cleanup, "test-one")
+    proxy = new_proxy(db.server)
+    host = new_host(db, "t", options={"source": db.uri("rotated", port=proxy.port), "password": "test-one"})
+    host.run_until_caught_up()
+
+    # No login may get through while the host and the server disagree.
+    proxy.refuse()
+    host.give_password("test-two")
+    attempts = proxy.accepted
+    proxy.cut()
+    db.run(f"{change_password} 'test-two'")
+    host.run_until(lambda: proxy.accepted > attempts, "an attempt to reconnect")
+    proxy.resume()
+    db.run("UPDATE t SET v = 1")
+    host.run_until_match()
+    assert reconnects(host) >= 1
+    assert "test-two" not in host.log()
