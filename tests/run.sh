@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 source tests/support/install.sh
 source tests/support/stages.sh
 
-MAIN_SERVERS=(mysql-8.4 mysql-8.4-nogtid mariadb postgres postgres-18)
+MAIN_SERVERS=(mysql-8.4 mariadb postgres)
+SANITIZED_SERVERS=(mysql-8.4-nogtid postgres-18)
 OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
 PLAIN_SUITES=(integration unit)
 FULL_SUITES=(integration address peers lint fuzz thread versions client unit bench)
@@ -18,11 +19,11 @@ With no suite it runs unit and integration; --full runs them all, and makes warn
 
   unit         the C tests, which need no server
   integration  the tests on ${MAIN_SERVERS[*]}
-  SERVER       the same on one server, which may also be ${OTHER_SERVERS[*]}
-  versions     a short pass on those other versions
+  SERVER       the same on one server, which may also be ${SANITIZED_SERVERS[*]} ${OTHER_SERVERS[*]}
+  versions     a short pass on ${OTHER_SERVERS[*]}
   client       a short pass with Oracle's MySQL client library
   peers        the comparison with the real Debezium
-  address      unit and integration tests under ASan and UBSan
+  address      under ASan and UBSan: the unit tests, and all tests on ${SANITIZED_SERVERS[*]}
   thread       unit tests and a short pass under TSan
   fuzz         each fuzzer, briefly, from a fixed seed
   lint         clang-format, clang-tidy, shellcheck and ruff
@@ -116,7 +117,7 @@ start_suite() {
     peers) on_peers mysql-8.4 postgres-18 ;;
     client) on_servers client smoke mysql-8.4 mariadb ;;
     address)
-        on_servers address "not serverless" mysql-8.4 postgres-18
+        on_servers address "not serverless" "${SANITIZED_SERVERS[@]}"
         on_servers address "smoke or serverless" mariadb
         stage address-unit run_ctest address
         ;;
@@ -138,7 +139,7 @@ while (($#)); do
     --) arguments=("${@:2}") && break ;;
     -h | --help) usage && exit ;;
     *)
-        if [[ " ${FULL_SUITES[*]} ${MAIN_SERVERS[*]} ${OTHER_SERVERS[*]} " != *" $1 "* ]]; then
+        if [[ " ${FULL_SUITES[*]} ${MAIN_SERVERS[*]} ${SANITIZED_SERVERS[*]} ${OTHER_SERVERS[*]} " != *" $1 "* ]]; then
             echo "There is no suite named $1." >&2 && usage >&2 && exit 2
         fi
         suites+=("$1")
