@@ -176,8 +176,8 @@ struct rowtap_driver {
 ROWTAP_API void rowtap_config_log(const rowtap_config *config, rowtap_severity severity, const char *format, ...)
     ROWTAP_PRINTF(3);
 
-/* Writes the password for a new connection, terminated, to `out`: from the host's callback, else from the options.
- * Returns ROWTAP_END if neither has one, and the driver should use its own means. */
+/* Writes a fresh password for a new connection, terminated, to `out`: from the host's callback, else from the
+ * `password_file` option. Returns ROWTAP_END if neither has one; the URI's comes next, then the `password` option. */
 ROWTAP_API rowtap_status rowtap_config_password(const rowtap_config *config, char *out, size_t capacity,
                                                 rowtap_error **error);
 

@@ -197,13 +197,6 @@ rowtap_status rowtap_config_password(const rowtap_config *config, char *out, siz
         out[capacity - 1] = '\0';
         return ROWTAP_OK;
     }
-    if (rowtap_config_get(config, "password_file"))
-        return password_read(rowtap_config_get(config, "password_file"), out, capacity, error);
-    const char *password = rowtap_config_get(config, "password");
-    if (!password)
-        return ROWTAP_END;
-    if (strlen(password) >= capacity)
-        return FAIL(error, ROWTAP_BAD_USAGE, "the password is longer than the driver allows\nUse a shorter one.");
-    memcpy(out, password, strlen(password) + 1);
-    return ROWTAP_OK;
+    const char *path = rowtap_config_get(config, "password_file");
+    return path ? password_read(path, out, capacity, error) : ROWTAP_END;
 }

@@ -77,7 +77,7 @@ static bool give_password(void *password, char *out, size_t capacity)
     return *(const char *)password;
 }
 
-START_TEST(the_callback_goes_before_the_password_option)
+START_TEST(only_a_fresh_password_goes_before_the_uris)
 {
     char password[16];
     char fresh[] = "fresh";
@@ -87,8 +87,7 @@ START_TEST(the_callback_goes_before_the_password_option)
     assert_ok(rowtap_config_password(config, password, sizeof password, &test_error));
     ck_assert_str_eq(password, "fresh");
     fresh[0] = '\0';
-    assert_ok(rowtap_config_password(config, password, sizeof password, &test_error));
-    ck_assert_str_eq(password, "stored");
+    ck_assert_int_eq(rowtap_config_password(config, password, sizeof password, NULL), ROWTAP_END);
 }
 END_TEST
 
@@ -144,7 +143,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, numbers_sizes_and_booleans_are_read);
     tcase_add_test(tests, a_bad_value_is_refused_and_changes_nothing);
     tcase_add_test(tests, a_mistyped_option_suggests_the_nearest);
-    tcase_add_test(tests, the_callback_goes_before_the_password_option);
+    tcase_add_test(tests, only_a_fresh_password_goes_before_the_uris);
     tcase_add_test(tests, a_driver_with_a_function_missing_is_refused);
     tcase_add_test(tests, patterns_match_odd_names);
     tcase_add_test(tests, malformed_patterns_are_refused);

@@ -93,14 +93,15 @@ static bool set_options(const sql_link *link)
            set_text_option(link->client, MYSQL_OPT_SSL_KEY, with_certificate ? address->tls_key : NULL);
 }
 
-/* The host's callback comes first, then the URI, then the option. *password is NULL if none has one. */
+/* A fresh one comes first, then the URI, then the option. *password is NULL if none has one. */
 static rowtap_status choose_password(const sql_source *source, char *room, const char **password, rowtap_error **error)
 {
     rowtap_status status = rowtap_config_password(source->config, room, PASSWORD_SIZE, error);
     if (status_failed(status))
         return status;
-    bool from_callback = status == ROWTAP_OK && !text_equal(room, rowtap_config_get(source->config, "password"));
-    *password = from_callback || (status == ROWTAP_OK && !source->address.password) ? room : source->address.password;
+    const char *fixed =
+        source->address.password ? source->address.password : rowtap_config_get(source->config, "password");
+    *password = status == ROWTAP_OK ? room : fixed;
     return ROWTAP_OK;
 }
 

@@ -49,13 +49,12 @@ static rowtap_status start_connecting(pg_link *link, rowtap_error **error)
     rowtap_status status = rowtap_config_password(config, password, sizeof password, error);
     if (status_failed(status))
         return status;
-    bool fresh = !text_equal(password, rowtap_config_get(config, "password"));
     const char *keys[] = {"fallback_application_name", "password",    "dbname", "password",
                           "client_encoding",           "replication", NULL};
     const char *values[] = {"rowtap",
-                            fresh ? NULL : password,
+                            rowtap_config_get(config, "password"),
                             rowtap_config_get(config, "source"),
-                            fresh ? password : NULL,
+                            status == ROWTAP_OK ? password : NULL,
                             "UTF8",
                             link->kind == PG_LINK_REPLICATION ? "database" : "false",
                             NULL};
