@@ -132,7 +132,7 @@ static void take_row(oracle *host, const decoded *seen)
     rowtap_op op = seen->event->op;
     model_row row = seen->after;
     if (op == ROWTAP_OP_UPDATE || op == ROWTAP_OP_DELETE) {
-        model_row old;
+        model_row old = {0};
         if (!take_old_row(host, seen, &old) || op == ROWTAP_OP_DELETE)
             return;
         COUNT(unchanged_value_delivered, row.cells[LARGE_COLUMN] == CELL_UNCHANGED);
