@@ -103,7 +103,9 @@ static rowtap_status keep_prepared(log_reader *reader, rowtap_error **error)
 static rowtap_status commit_prepared(log_reader *reader, rowtap_error **error)
 {
     const binlog_framer *framer = &reader->stream.framer;
-    const prepared_transaction *prepared = prepared_find(&reader->prepared, &framer->xa);
+    /* The list knows nothing of the groups that were passed out of turn, which may have used the identifier again. */
+    const prepared_transaction *prepared =
+        reader->unfinished.out_of_turn ? NULL : prepared_find(&reader->prepared, &framer->xa);
     if (prepared && prepared->held.data) {
         deliver(reader, READER_DELIVERING_REST, prepared->held);
         return ROWTAP_OK;

@@ -136,6 +136,31 @@ def test_a_prepared_transaction_commits_after_the_failover(db, replica, new_host
     assert inserted(host) == [2, 1]
 
 
+def kill_inside(host, db, transaction):
+    """Leaves the host's offset among the first rows of a large transaction."""
+    host.pause(STREAM)
+    db.run(transaction)
+    host.allow(STREAM, 302)
+    host.run_until_event("insert")
+    assert host.oracle.in_transaction
+    host.kill()
+    host.release()
+
+
+@pytest.mark.servers("mysql-8.4")
+def test_a_reused_xa_identifier_is_finished_out_of_turn_from_its_own_prepare(db, replica, new_host):
+    db.run(WIDE_TABLE)
+    host = streaming(new_host, db, options=SMALL_MEMORY | {"batch.max_events": 300})
+    db.run("XA START 'a'; INSERT INTO t VALUES (0, ''); XA END 'a'; XA PREPARE 'a'")
+    pause_replication(replica)
+    write_on_the_replica(db, replica, "XA COMMIT 'a'")
+    db.run("SET sql_log_bin = 0; XA COMMIT 'a'; SET sql_log_bin = 1")
+    kill_inside(host, db, f"XA START 'a'; {insert_wide(1000)}; XA END 'a'; XA PREPARE 'a'; XA COMMIT 'a'")
+    move(host, replica)
+    host.finish()
+    assert inserted(host) == [*range(1, 1001), 0]
+
+
 def test_a_new_table_stays_hidden_across_the_failover(db, replica, new_host):
     db.run(f"{TABLE}; CREATE TABLE u LIKE t")
     host = stopped(new_host, db)
