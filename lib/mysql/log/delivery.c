@@ -46,6 +46,17 @@ void delivery_begin(delivery *out, rowtap_record *record)
     record->commit_time_us = out->group.commit_time_us;
 }
 
+rowtap_status delivery_require_sought(delivery *out, rowtap_error **error)
+{
+    if (!out->sought || delivery_is_hidden(out, NO_TABLE))
+        return ROWTAP_OK;
+    return FAIL(error, ROWTAP_HISTORY_LOST,
+                "the offset lies inside the transaction %s, at a row that this server's binary log does not have "
+                "there\nConnect to a server with no replication filters, and capture the same tables as before; or "
+                "copy every table again, with copy_again=*.* for one run.",
+                delivery_label(out));
+}
+
 /* A bitmap may also leave out columns that only the server sees, so it is the values that decide. */
 static rowtap_status require_whole(const log_table *table, const rowtap_value *values, rowtap_error **error)
 {
@@ -83,8 +94,11 @@ static rowtap_status next_row(delivery *out, rowtap_record *record, rowtap_error
         return FAIL(error, ROWTAP_COPY_AGAIN, "a statement changed too many rows to number\nCopy the table again.");
 
     uint64_t ordinal = out->run * RUN_SPAN + out->row_count;
+    if (ordinal == out->sought)
+        out->sought = 0;
     if (ordinal <= out->covered || (!before && !after))
         return ROWTAP_END;
+    TRY(delivery_require_sought(out, error));
     if (before && after)
         record->kind = ROWTAP_RECORD_UPDATE;
     else
@@ -148,7 +162,11 @@ bool delivery_is_hidden(const delivery *out, size_t table)
 static rowtap_status open_event(delivery *out, const held_event *held, const binlog_event *event, rowtap_error **error)
 {
     out->table = held->table;
-    if (delivery_is_hidden(out, held->table))
+    bool is_hidden = delivery_is_hidden(out, held->table);
+    /* In these runs no rows are counted. */
+    if (held->run == out->sought / RUN_SPAN && (held->kind == ITEM_STATEMENT || (held->kind == ITEM_ROWS && is_hidden)))
+        out->sought = 0;
+    if (is_hidden)
         return ROWTAP_OK;
     if (held->kind == ITEM_TABLE_MAP)
         return open_map(out, event, error);

@@ -26,6 +26,7 @@ typedef struct delivery {
     rowtap_point point;
     bool begun;
     uint64_t covered; /* the last ordinal that was delivered, in this run of the program or an earlier one */
+    uint64_t sought;  /* if not 0, an ordinal from another server's log, which this one has yet to show */
     char label[PLACE_TEXT_SIZE];
 
     cursor held;
@@ -61,6 +62,9 @@ void delivery_offer(delivery *out, rowtap_bytes held);
 const char *delivery_label(delivery *out);
 
 void delivery_begin(delivery *out, rowtap_record *record);
+
+/* Fails with ROWTAP_HISTORY_LOST if `sought` was not met: the two logs number the group differently. */
+rowtap_status delivery_require_sought(delivery *out, rowtap_error **error);
 
 /* Whether a veil hides the group from the table; for NO_TABLE, from every one. */
 bool delivery_is_hidden(const delivery *out, size_t table);

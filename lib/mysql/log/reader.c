@@ -22,6 +22,7 @@ static rowtap_status open_group(log_reader *reader, rowtap_error **error)
     if (!unfinished->unplaced)
         point = (rowtap_point){reader->mark.epoch, group->place.file, group->place.offset};
     delivery_start(&reader->delivered, group, point, unfinished->ordinal);
+    reader->delivered.sought = unfinished->unplaced ? unfinished->ordinal : 0;
     transaction_start(&reader->gathered, false);
     reader->origin = group->place;
     if (!unfinished->label)
@@ -214,6 +215,7 @@ static rowtap_status step_delivering(log_reader *reader, rowtap_record *record, 
         reader->phase = READER_GATHERING;
         return ROWTAP_END;
     }
+    TRY(delivery_require_sought(out, error));
     TRY(pass_group(reader, error));
     if (!out->begun)
         return ROWTAP_END;

@@ -161,6 +161,21 @@ def test_a_reused_xa_identifier_is_finished_out_of_turn_from_its_own_prepare(db,
     assert inserted(host) == [*range(1, 1001), 0]
 
 
+@pytest.mark.servers("mariadb")
+def test_a_transaction_that_the_replica_filtered_is_not_finished_there(db, replica, new_host):
+    db.run(f"{WIDE_TABLE}; CREATE TABLE u LIKE t")
+    host = streaming(new_host, db, options=SMALL_MEMORY | {"batch.max_events": 300})
+    pause_replication(replica)
+    replica.run("SET GLOBAL replicate_ignore_table = %s", [f"{db.name}.u"])
+    kill_inside(host, db, f"BEGIN; INSERT INTO u VALUES (0, ''); {insert_wide(1000)}; COMMIT")
+    replica.run("START REPLICA")
+    pause_replication(replica)
+    replica.run("SET GLOBAL replicate_ignore_table = ''")
+    error = failure(host, {"source": db.on(replica).uri()})
+    assert error.status == "history-lost"
+    assert "replication filters" in str(error)
+
+
 def test_a_new_table_stays_hidden_across_the_failover(db, replica, new_host):
     db.run(f"{TABLE}; CREATE TABLE u LIKE t")
     host = stopped(new_host, db)
