@@ -3,6 +3,7 @@
 
 #include "mysql/check/check.h"
 #include "mysql/log/define.h"
+#include "mysql/log/history.h"
 #include "mysql/log/locate.h"
 #include "mysql/log/reader.h"
 #include "mysql/log/takeover.h"
@@ -82,11 +83,37 @@ static rowtap_status expect_unfinished(log_reader *reader, const rowtap_offset_h
     return reader->unfinished.label ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }
 
+static rowtap_status refuse_until(const log_reader *reader, const char *why, rowtap_error **error)
+{
+    char text[PLACE_TEXT_SIZE];
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "until=position=%s names a place in one server's binary log, but %s\n"
+                "Give a GTID set, which means the same on every server, or until=caught-up.",
+                place_print(reader->until.stem, reader->until.place, text), why);
+}
+
+static rowtap_status check_until_server(const log_reader *reader, rowtap_error **error)
+{
+    char server[SERVER_NAME_SIZE];
+    history_server_name(&sql_link_source(reader->link)->server, server);
+    if (reader->until.kind == GOAL_PLACE && reader->mark.server[0] && !text_equal(server, reader->mark.server))
+        return refuse_until(reader, "the capture is moving to another server", error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status check_until_stem(const log_reader *reader, rowtap_error **error)
+{
+    if (reader->until.kind == GOAL_PLACE && !text_equal(reader->until.stem, reader->mark.stem))
+        return refuse_until(reader, "this server's files have another name", error);
+    return ROWTAP_OK;
+}
+
 static rowtap_status resume_at(log_reader *reader, const rowtap_offset_head *head, rowtap_chosen_table *tables,
                                size_t count, rowtap_error **error)
 {
     bookmark *mark = &reader->mark;
     TRY(bookmark_parse(mark, &head->position, error));
+    TRY(check_until_server(reader, error));
     TRY(locate_again(reader->link, mark, &reader->prepared, error));
     TRY(stream_resume(&reader->stream, sql_link_source(reader->link), mark, error));
     if (mark->epoch == head->position.point.epoch)
@@ -118,6 +145,8 @@ rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowta
     rowtap_status status = set_up(reader, sql_link_source(connection), error);
     if (status == ROWTAP_OK)
         status = resume ? resume_at(reader, resume, tables, count, error) : start(reader, tables, count, error);
+    if (status == ROWTAP_OK)
+        status = check_until_stem(reader, error);
     if (status != ROWTAP_OK) {
         log_close(reader);
         return status;

@@ -11,6 +11,7 @@ from harness.binlog import (
     failure,
     insert_wide,
     inserted,
+    position,
     stopped,
     streaming,
 )
@@ -201,3 +202,14 @@ def test_a_replica_that_lacks_delivered_transactions_is_refused(db, replica, new
     assert "lacks" in error.message
     move(host, replica)
     host.finish()
+
+
+@pytest.mark.servers("mariadb")
+def test_an_end_given_as_a_file_and_offset_does_not_carry_over_to_another_log(db, replica, new_host):
+    db.run(TABLE)
+    host = stopped(new_host, db)
+    replica.wait_for_replay()
+    for source, named, why in [(db, replica, "another name"), (db.on(replica), db.server, "another server")]:
+        error = failure(host, {"source": source.uri(), "until": f"position={position(named)}"})
+        assert error.status == "bad-usage"
+        assert why in error.message
