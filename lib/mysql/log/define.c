@@ -7,10 +7,6 @@
 #include "mysql/log/stream.h"
 #include "mysql/read/watermark.h"
 
-enum {
-    AWAIT_MS = 5000
-};
-
 /* What a scan for DDL does with what it finds. `on_map` may be NULL. */
 typedef struct ddl_scan {
     sql_link *link;
@@ -105,15 +101,6 @@ static rowtap_status drop_redefined(ddl_scan *scan, ddl_statement *statement, ro
     return ROWTAP_OK;
 }
 
-static rowtap_status await_visible(sql_link *link, rowtap_point place, rowtap_error **error)
-{
-    rowtap_status status;
-    while ((status = watermark_await(link, place, NULL, AWAIT_MS, error)) == ROWTAP_TIMEOUT)
-        rowtap_config_log(sql_link_source(link)->config, ROWTAP_SEVERITY_INFO,
-                          "waiting for a transaction that is in the binary log to finish its commit");
-    return status;
-}
-
 /* Hides the log before `place` from those of the listed tables that have a schema. */
 static rowtap_status draw_veil(newcomers *all, const size_t *indexes, size_t count, rowtap_point place,
                                rowtap_error **error)
@@ -137,7 +124,7 @@ static rowtap_status define_together(newcomers *all, bool at_mark, rowtap_error 
     log_end start = {.point = all->mark->place};
     if (!at_mark)
         TRY(watermark_log_end(all->link, &start, error));
-    TRY(await_visible(all->link, start.point, error));
+    TRY(watermark_await_patiently(all->link, start.point, error));
     TRY(history_logged_gtids(all->link, &all->hidden.gtids, error));
     for (size_t i = 0; i < all->count; i++)
         TRY(define_as_today(all->link, &all->tables[all->indexes[i]], 1, error));
@@ -168,7 +155,7 @@ static rowtap_status define_alone(newcomers *all, const size_t *index, rowtap_er
     TRY(watermark_log_end(all->link, &end, error));
     TRY(load_schema(all->link, &all->tables[*index], error));
     TRY(sql_query(all->link, "COMMIT", NULL, error));
-    TRY(await_visible(all->link, end.point, error));
+    TRY(watermark_await_patiently(all->link, end.point, error));
     return draw_veil(all, index, 1, end.point, error);
 }
 

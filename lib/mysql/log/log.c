@@ -124,6 +124,17 @@ static rowtap_status resume_at(log_reader *reader, const rowtap_offset_head *hea
     return list_tables(reader, tables, count, error);
 }
 
+/* After a failover the position may cover transactions that lie beyond its place. MariaDB's proof of a chunk's floor
+ * goes by the place alone, so they are proved here. */
+static rowtap_status await_ahead(log_reader *reader, rowtap_error **error)
+{
+    if (!sql_link_source(reader->link)->server.mariadb || (!reader->mark.ahead.count && !reader->unfinished.unplaced))
+        return ROWTAP_OK;
+    log_end end;
+    TRY(watermark_log_end(reader->link, &end, error));
+    return watermark_await_patiently(reader->link, end.point, error);
+}
+
 static rowtap_status set_up(log_reader *reader, sql_source *source, rowtap_error **error)
 {
     int64_t share = rowtap_config_get_number(source->config, "memory.max_bytes") / MEMORY_SHARES;
@@ -147,6 +158,8 @@ rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowta
         status = resume ? resume_at(reader, resume, tables, count, error) : start(reader, tables, count, error);
     if (status == ROWTAP_OK)
         status = check_until_stem(reader, error);
+    if (status == ROWTAP_OK)
+        status = await_ahead(reader, error);
     if (status != ROWTAP_OK) {
         log_close(reader);
         return status;

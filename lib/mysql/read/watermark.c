@@ -14,6 +14,7 @@ enum {
     FIRST_EVENT_OFFSET = 4,
     EVENTS_PER_TRANSACTION = 16, /* a guess, which only limits how much is asked for at once */
     MAX_PAUSE_MS = 16,
+    AWAIT_MS = 5000,
 };
 
 static uint32_t file_number(rowtap_bytes name)
@@ -226,5 +227,14 @@ rowtap_status watermark_await(sql_link *link, rowtap_point point, const char *gt
             status = prove(&goal, error);
     }
     buffer_free(&goal.owned);
+    return status;
+}
+
+rowtap_status watermark_await_patiently(sql_link *link, rowtap_point point, rowtap_error **error)
+{
+    rowtap_status status;
+    while ((status = watermark_await(link, point, NULL, AWAIT_MS, error)) == ROWTAP_TIMEOUT)
+        rowtap_config_log(sql_link_source(link)->config, ROWTAP_SEVERITY_INFO,
+                          "waiting for a transaction that is in the binary log to finish its commit");
     return status;
 }

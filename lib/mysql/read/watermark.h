@@ -26,4 +26,7 @@ rowtap_status watermark_measure(sql_link *link, rowtap_point point, rowtap_log_e
 rowtap_status watermark_await(sql_link *link, rowtap_point point, const char *gtids, int timeout_ms,
                               rowtap_error **error);
 
+/* The same with no limit. It logs that it is waiting. */
+rowtap_status watermark_await_patiently(sql_link *link, rowtap_point point, rowtap_error **error);
+
 #endif

@@ -1,8 +1,10 @@
 """A capture goes on by GTID on a replica, whose files, offsets and order of transactions differ."""
 
+import itertools
+
 import pytest
 
-from harness import BEFORE_READ, STREAM, catalog
+from harness import BEFORE_READ, STREAM, catalog, wait_for
 from harness.binlog import (
     SMALL_MEMORY,
     TABLE,
@@ -119,6 +121,37 @@ def test_delivered_transactions_that_come_later_on_the_replica_are_not_repeated(
     move(host, replica)
     host.finish()
     assert inserted(host) == [1, 2, 0, 3]
+
+
+@pytest.mark.servers("mariadb")
+def test_delivered_transactions_that_come_later_on_the_replica_are_awaited_until_visible(db, replica, new_host):
+    """The replica logs the insert, and then holds its commit for a replica of its own that does not exist."""
+
+    def looks():
+        return int(replica.run("SHOW GLOBAL STATUS LIKE 'Com_show_status'")[0][1])
+
+    db.run(TABLE)
+    host = streaming(new_host, db)
+    pause_replication(replica)
+    write_on_the_replica(db, replica, "INSERT INTO t VALUES (0, 0)")
+    db.run("INSERT INTO t VALUES (1, 0)")
+    host.run_until_event("commit")
+    host.close()
+    for setting in ("wait_point = AFTER_SYNC", "timeout = 600000", "enabled = 1"):
+        replica.run(f"SET GLOBAL rpl_semi_sync_master_{setting}")
+    replica.run("START REPLICA")
+    held = "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for semi-sync ACK%'"
+    host.db = db.on(replica)
+    try:
+        wait_for(lambda: replica.run(held), "the commit to wait")
+        own_looks = itertools.count(looks())
+        host.start({"source": host.db.uri()})
+        host.run_until(lambda: 0 in inserted(host) or looks() - next(own_looks) > 20, "the capture to keep looking")
+        assert inserted(host) == [1]
+    finally:
+        replica.run("SET GLOBAL rpl_semi_sync_master_enabled = 0")
+    host.finish()
+    assert inserted(host) == [1, 0]
 
 
 def test_a_prepared_transaction_commits_after_the_failover(db, replica, new_host):
