@@ -8,11 +8,13 @@
 #include "mysql/log/reader.h"
 #include "mysql/log/takeover.h"
 #include "mysql/read/watermark.h"
+#include "mysql/read/xa.h"
 
 enum {
     MEMORY_SHARES = 32, /* of memory.max_bytes: one for the group in hand, and one for prepared transactions */
     MAX_HELD_BYTES = 64 << 20,
     STEPS_PER_CLOCK_READ = 64,
+    XA_WAIT_MS = 5000,
 };
 
 void log_close(void *log)
@@ -132,7 +134,12 @@ static rowtap_status await_ahead(log_reader *reader, rowtap_error **error)
         return ROWTAP_OK;
     log_end end;
     TRY(watermark_log_end(reader->link, &end, error));
-    return watermark_await_patiently(reader->link, end.point, error);
+    TRY(watermark_await_patiently(reader->link, end.point, error));
+    rowtap_status status;
+    while ((status = xa_await_commits(reader->link, (rowtap_point){0}, end.point, XA_WAIT_MS, error)) == ROWTAP_TIMEOUT)
+        rowtap_config_log(sql_link_source(reader->link)->config, ROWTAP_SEVERITY_INFO,
+                          "waiting for an XA COMMIT that is in the binary log to finish");
+    return status;
 }
 
 static rowtap_status set_up(log_reader *reader, sql_source *source, rowtap_error **error)

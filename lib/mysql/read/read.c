@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "mysql/read/tables.h"
 #include "mysql/read/watermark.h"
+#include "mysql/read/xa.h"
 
 enum {
     FLOOR_WAIT_MS = 1000,
@@ -58,6 +59,8 @@ static rowtap_status await_floor(chunk_reader *reader, const rowtap_position *fl
     const char *gtids = set.count ? buffer_text(&text) : NULL;
     if (status == ROWTAP_OK)
         status = watermark_await(reader->link, floor->point, gtids, FLOOR_WAIT_MS, error);
+    if (status == ROWTAP_OK)
+        status = xa_await_commits(reader->link, reader->proved, floor->point, FLOOR_WAIT_MS, error);
     if (status == ROWTAP_OK)
         reader->proved = floor->point;
     reader->vain_waits = status == ROWTAP_TIMEOUT ? reader->vain_waits + 1 : 0;

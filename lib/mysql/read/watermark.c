@@ -1,7 +1,8 @@
 /* Each proof here needs no privilege beyond those that reading the log does, and writes nothing.
  *
  * MySQL gives a transaction its GTID, or counts it as anonymous, before it logs it, and lets go of that only after the
- * engine has committed. MariaDB publishes the end of the last transaction that the engine has committed. */
+ * engine has committed. MariaDB publishes the end of the last transaction that the engine has committed, except for
+ * an XA COMMIT, which xa.h covers. */
 #include "mysql/read/watermark.h"
 
 #include "base/error.h"

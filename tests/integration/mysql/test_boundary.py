@@ -125,6 +125,51 @@ def test_the_rows_that_an_invisible_commit_changed_are_not_read_early(db, new_ho
     host.finish()
 
 
+@pytest.mark.servers("mariadb")
+def test_a_chunk_waits_while_a_committed_xa_transaction_is_still_listed(db, new_host):
+    """Nothing holds a server between the log's XA COMMIT and the engine's, but an unlogged reuse looks the same."""
+    db.run(f"{BASE}; CREATE TABLE u LIKE t")
+    host = new_host(db, "t", options={"source": reader_uri(db)}, paused=[AFTER_READ])
+    host.run_until_held(AFTER_READ)
+    name = "'a', x'00ff27', 7"
+    prepare = f"XA START {name}; %s; XA END {name}; XA PREPARE {name}"
+    writer = db.connect()
+    writer.run(prepare % "UPDATE t SET v = 1 WHERE id IN (10, 30)" + f"; XA COMMIT {name}")
+    writer.run("SET sql_log_bin = 0; " + prepare % "INSERT INTO u VALUES (1, 0)")
+    try:
+        host.run_until(lambda: host.passed(STREAM) >= 4, "the commit to be streamed")
+        host.allow(AFTER_READ)
+        host.run_until(lambda: 10 in values(host) and values(host)[10] == 1, "the first chunk")
+        host.restart()
+        host.release()
+        reads = host.passed(BEFORE_READ)
+        host.run_until(lambda: host.passed(BEFORE_READ) >= reads + 2 or host.caught_up, "a read to be tried twice")
+        assert 30 not in values(host)
+    finally:
+        writer.run(f"XA ROLLBACK {name}")
+    host.finish()
+
+
+@pytest.mark.servers("mariadb")
+def test_an_xa_transaction_that_stays_prepared_does_not_hold_up_the_copy(db, new_host):
+    db.run(BASE)
+    prepare = "XA START 'a'; UPDATE t SET v = v + 1 WHERE id = 30; XA END 'a'; XA PREPARE 'a'"
+    writer = db.connect()
+    writer.run(f"{prepare}; XA COMMIT 'a'; {prepare}")
+    try:
+        db.run("FLUSH BINARY LOGS")
+        host = new_host(db, "t", options={"source": reader_uri(db)}, paused=[AFTER_READ])
+        host.run_until_held(AFTER_READ)
+        db.run("UPDATE t SET v = 1 WHERE id = 10; FLUSH BINARY LOGS; UPDATE t SET v = 1 WHERE id = 20")
+        host.run_until(lambda: host.passed(STREAM) >= 6, "the updates to be streamed")
+        host.release()
+        host.run_until_caught_up()
+        assert values(host)[30] == 1
+    finally:
+        writer.run("XA COMMIT 'a'")
+    host.finish()
+
+
 @pytest.mark.parametrize("ordered", [True, False], ids=["ordered", "unordered"])
 def test_the_copy_ends_while_commits_never_stop_overlapping(db, new_host, ordered):
     """With a delay in each group commit, there is always one that is logged and not yet visible."""
