@@ -24,6 +24,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # Connector/C parses the machine's certificates for each TLS connection, which would be most of a MySQL test's time.
+    os.environ["SSL_CERT_FILE"] = os.devnull
     if config.option.build:
         paths.build = Path(config.option.build).resolve()
     for pattern in config.option.servers.split(","):
