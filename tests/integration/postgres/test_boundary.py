@@ -247,7 +247,7 @@ def test_a_transaction_that_was_open_when_its_table_was_published_is_waited_for(
 def test_a_start_that_stored_nothing_is_adopted_by_the_next(db, new_host):
     db.run(SIX_ROWS)
     first = new_host(db, "t")
-    assert all(event["op"] == "schema" for event in first.run_until(first.receive).events)
+    assert all(event["op"] == "schema" for event in wait_for(first.receive, "the first batch").events)
     first.kill()
     created_at = slot_lsn(db)
     db.run("UPDATE t SET v = 1")
