@@ -99,8 +99,9 @@ class KilledCapture:
         chunk_rows = self.chance.randint(rows_per_run // 8, rows_per_run // 2)
 
         def is_enough(output):
-            if reads := output.count(b'"op":"read"'):
-                return reads >= wanted or CAUGHT_UP in output
+            # A snapshot that has ended must be seen to be stored, or a fast one would be killed and redone for ever.
+            if (reads := output.count(b'"op":"read"')) >= wanted or (reads and CAUGHT_UP not in output):
+                return reads >= wanted
             return output and phase_of(self.stored_offset()) not in (START, SNAPSHOT)
 
         options = {"chunk.rows": chunk_rows, "snapshot.max_rows_per_second": rows_per_run * 10}

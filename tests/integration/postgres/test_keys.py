@@ -128,16 +128,19 @@ KEYS = {
     "composite": ("k pair", "'(9,b)', '(10,a)', '(10,)', '(,)'"),
     "jsonb": ("k jsonb", """'null', '"a"', '9', '10', '[1]', '{"a": 1}'"""),
     "extension": ("k citext", "'apple', 'Berry', 'cherry', 'Date', '_x'"),
-    "pattern_ops": ("k text COLLATE icu", "'apple', 'Berry', 'cherry', 'Date', '_x'", "k text_pattern_ops"),
-    "index_collation": ("k text", "'apple', 'Berry', 'cherry', 'Date', '_x'", "k COLLATE icu DESC NULLS LAST"),
+    "pattern_ops": ("k text COLLATE english", "'apple', 'Berry', 'cherry', 'Date', '_x'", "k text_pattern_ops"),
+    "index_collation": ("k text", "'apple', 'Berry', 'cherry', 'Date', '_x'", "k COLLATE english DESC NULLS LAST"),
 }
 
 
 @pytest.mark.smoke
 def test_every_kind_of_key(db, new_host):
     db.run("""CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad', 'ecstatic'); CREATE DOMAIN feeling AS mood;
-              CREATE TYPE pair AS (a int, b text); CREATE EXTENSION citext;
-              CREATE COLLATION icu (provider = icu, locale = 'en')""")
+              CREATE TYPE pair AS (a int, b text); CREATE EXTENSION citext""")
+    if db.server.name == "postgres-14":  # conda-forge builds it without ICU
+        db.run(f"CREATE COLLATION english (locale = '{db.server.libc_locale()}')")
+    else:
+        db.run("CREATE COLLATION english (provider = icu, locale = 'en')")
     for name, (column, values, *index) in KEYS.items():
         rows = ", ".join(f"({value}, 0)" for value in values.replace("', ", "'\n").replace(", ", "\n").split("\n"))
         db.run(f"""CREATE TABLE "{name}"({column} NOT NULL, v int);
