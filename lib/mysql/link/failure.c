@@ -86,13 +86,16 @@ static bool has_worked_before(sql_source *source)
     return worked;
 }
 
-/* One error number covers a bad certificate and a server that went away in the handshake. */
+/* One error number covers a bad certificate and a server that went away in the handshake. Connector/C also names
+ * what it thinks of the server's certificate in place of the real cause, even when it was not asked to check it. */
 static bool tls_was_refused(sql_source *source, const char *message)
 {
+    const sql_address *address = &source->address;
     if (strstr(message, "ertificate"))
-        return true;
+        return address->tls >= SQL_TLS_VERIFY_CA ||
+               (address->tls_certificate && !strstr(message, "signed") && !strstr(message, "issuer"));
     return !has_worked_before(source) && !strstr(message, "eof") && !strstr(message, "reset") &&
-           !strstr(message, "Broken pipe");
+           !strstr(message, "Broken pipe") && !strstr(message, "timed out");
 }
 
 rowtap_status client_login_failure(const client_attempt *attempt, rowtap_error **error)

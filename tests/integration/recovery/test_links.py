@@ -55,6 +55,19 @@ def test_cuts_and_stalls_under_writers(db, new_host, new_proxy, seed):
 
 
 @pytest.mark.servers(*SERVERS)
+def test_a_cut_anywhere_in_the_login_is_a_link_failure(db, rowtap, new_proxy):
+    create_tables(db, "a", rows=1)
+    proxy = new_proxy(db.server)
+    statuses = []
+    for byte_count in range(1, 5000, 97):
+        proxy.cut_after(byte_count)
+        result = rowtap.run("plan", db.uri(port=proxy.port), "-t", db.table("a"), status=None)
+        assert result.status in (0, 1), f"after {byte_count} bytes: {result.stderr}"
+        statuses.append(result.status)
+    assert statuses[:4] == [1] * 4
+
+
+@pytest.mark.servers(*SERVERS)
 def test_a_server_restarts_in_mid_snapshot_and_while_streaming(private_server, new_host):
     server = private_server()
     db = server.new_database()
