@@ -27,26 +27,26 @@ def insert_lsn(db):
 def test_a_resume_inside_a_transaction_repeats_nothing(db, new_host, new_proxy):
     db.run("CREATE TABLE t(id int PRIMARY KEY)")
     proxy = new_proxy(db.server)
-    options = {"batch.max_events": 777, "source": db.uri(port=proxy.port)}
-    host = streaming(new_host, db, "t", options=options, ack=False)
+    host = streaming(new_host, db, "t", options={"source": db.uri(port=proxy.port)}, ack=False)
     before = len(host.batches)
     proxy.cut_after(700_000)
     with db.connect().raw.cursor().copy("COPY t FROM STDIN") as copy:
         copy.write("".join(f"{i}\n" for i in range(1, 50_001)))
+    host.run_until_event("commit")
+    assert host.stats()["reconnects"] >= 1
+    assert keys_of(host, "insert") == list(range(1, 50_001))
+    assert len(host.oracle.events_of("begin")) == 1
+    first = host.oracle.events_of("insert")
+
+    # The kills have a run of their own, since a process that is still starting reports a cut and does not reconnect.
+    host.kill()
+    host.rewind(before)
+    host.start({"batch.max_events": 777})
     for row in (1, 777, 20_000, 49_999):
         host.run_until(lambda row=row: len(host.oracle.rows("t")) >= row)
         host.restart()
     host.run_until_event("commit")
-    assert keys_of(host, "insert") == list(range(1, 50_001))
     assert len(host.oracle.events_of("begin")) == 1
-    assert proxy.budget is None, "the link was never cut"
-    first = host.oracle.events_of("insert")
-    host.kill()
-    host.rewind(before)
-    proxy.cut_after(700_000)  # the first cut may have hit a run that was killed anyway
-    host.start({"batch.max_events": None})
-    host.run_until_event("commit")
-    assert host.stats()["reconnects"] >= 1
     assert host.oracle.events_of("insert") == first
 
 
