@@ -7,12 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-bool log_file_number(const char *name, uint32_t *number)
-{
-    rowtap_bytes stem;
-    return event_split_file_name(bytes_of_text(name), &stem, number);
-}
-
 static bool copy_text(char *out, size_t capacity, rowtap_bytes text)
 {
     if (text.size >= capacity)

@@ -12,9 +12,6 @@ enum {
     LOG_FILE_NAME_SIZE = 512
 };
 
-/* The number in a log file's name: 7 for "binlog.000007". Returns false if it has none. */
-bool log_file_number(const char *name, uint32_t *number);
-
 /* Replaces *set with the GTIDs of the transactions before the position; it is empty where the server has none. On MySQL
  * it holds prepared XA transactions, as gtid_executed does. A watermark's points take position->point.epoch. */
 rowtap_status log_position_gtids(const rowtap_position *position, gtid_set *set, rowtap_error **error);

@@ -6,6 +6,7 @@
 #include "mysql/read/watermark.h"
 
 #include "base/error.h"
+#include "mysql/binlog/event.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,10 +21,9 @@ enum {
 
 static uint32_t file_number(rowtap_bytes name)
 {
-    size_t start = name.size;
-    while (start && name.data[start - 1] != '.')
-        start--;
-    return (uint32_t)sql_number(bytes_of(name.data + start, name.size - start));
+    rowtap_bytes stem;
+    uint32_t number = 0;
+    return event_split_file_name(name, &stem, &number) ? number : 0;
 }
 
 static bool reaches(rowtap_point point, rowtap_point goal)
