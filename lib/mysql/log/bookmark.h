@@ -47,6 +47,7 @@ typedef struct bookmark {
     size_t veil_count;
     size_t veil_capacity;
     digest_list defined; /* which schema records of the next group were delivered */
+    uint64_t trail;      /* of that group's runs, as of its last delivered row; 0 if unknown */
 } bookmark;
 
 void bookmark_free(bookmark *mark);

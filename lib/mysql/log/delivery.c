@@ -103,7 +103,7 @@ static rowtap_status next_row(delivery *out, rowtap_record *record, rowtap_error
         record->kind = ROWTAP_RECORD_UPDATE;
     else
         record->kind = after ? ROWTAP_RECORD_INSERT : ROWTAP_RECORD_DELETE;
-    record->ordinal = out->covered = ordinal;
+    delivery_cover(out, ordinal, record);
     record->table = out->table;
     record->before = before;
     record->after = after;
@@ -159,13 +159,22 @@ bool delivery_is_hidden(const delivery *out, size_t table)
     return true;
 }
 
+/* Meets the run that has the sought ordinal's number. */
+static void meet_sought_run(delivery *out, const held_event *held, bool is_hidden)
+{
+    if (out->mark->trail && held->trail != out->mark->trail)
+        out->sought = UINT64_MAX; /* it is another run, so the row will never be met */
+    else if (held->kind == ITEM_STATEMENT || is_hidden)
+        out->sought = 0; /* here no rows are counted */
+}
+
 static rowtap_status open_event(delivery *out, const held_event *held, const binlog_event *event, rowtap_error **error)
 {
     out->table = held->table;
+    out->trail = held->trail;
     bool is_hidden = delivery_is_hidden(out, held->table);
-    /* In these runs no rows are counted. */
-    if (held->run == out->sought / RUN_SPAN && (held->kind == ITEM_STATEMENT || (held->kind == ITEM_ROWS && is_hidden)))
-        out->sought = 0;
+    if (out->sought && held->run == out->sought / RUN_SPAN && (held->kind == ITEM_STATEMENT || held->kind == ITEM_ROWS))
+        meet_sought_run(out, held, is_hidden);
     if (is_hidden)
         return ROWTAP_OK;
     if (held->kind == ITEM_TABLE_MAP)

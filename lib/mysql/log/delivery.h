@@ -31,6 +31,7 @@ typedef struct delivery {
 
     cursor held;
     uint64_t run;
+    uint64_t trail;
     uint64_t row_count; /* in that run */
     buffer expanded;
 
@@ -65,6 +66,13 @@ void delivery_begin(delivery *out, rowtap_record *record);
 
 /* Fails with ROWTAP_HISTORY_LOST if `sought` was not met: the two logs number the group differently. */
 rowtap_status delivery_require_sought(delivery *out, rowtap_error **error);
+
+/* Gives the record its ordinal, and notes that all up to there is delivered. */
+static inline void delivery_cover(delivery *out, uint64_t ordinal, rowtap_record *record)
+{
+    record->ordinal = out->covered = ordinal;
+    out->mark->trail = out->trail;
+}
 
 /* Whether a veil hides the group from the table; for NO_TABLE, from every one. */
 bool delivery_is_hidden(const delivery *out, size_t table);

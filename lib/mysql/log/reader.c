@@ -50,6 +50,7 @@ static rowtap_status pass_group(log_reader *reader, rowtap_error **error)
     if (!early)
         bookmark_move(&reader->mark, framer);
     reader->mark.defined.count = 0;
+    reader->mark.trail = 0;
     reader->phase = early ? READER_REWINDING : READER_GATHERING;
     if (reader->unfinished.label) {
         memory_free(reader->unfinished.label);

@@ -76,6 +76,8 @@ void bookmark_print_state(const bookmark *mark, buffer *out)
         buffer_printf(out, " xa=%" PRIu32 ":%" PRIu64, mark->oldest_prepare.file, mark->oldest_prepare.offset);
     for (size_t i = 0; i < mark->veil_count; i++)
         print_veil(out, &mark->veils[i]);
+    if (mark->trail)
+        buffer_printf(out, " runs=%016" PRIx64, mark->trail);
     if (mark->defined.count)
         buffer_append_text(out, " defined=");
     print_digests(out, &mark->defined);
@@ -147,6 +149,8 @@ static rowtap_status read_word(cursor *in, bookmark *mark)
         mark->anchor.digest = (uint32_t)scan_hex(in, 8);
     } else if (scan_accept(in, "xa=")) {
         read_place(in, &mark->oldest_prepare);
+    } else if (scan_accept(in, "runs=")) {
+        mark->trail = scan_hex(in, 16);
     } else if (scan_accept(in, "anonymous=1")) {
         mark->anonymous = true;
     }

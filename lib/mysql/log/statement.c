@@ -106,7 +106,7 @@ rowtap_status statement_next(delivery *out, rowtap_record *record, rowtap_error 
     if (effect->truncated && effect->ordinal > out->covered) {
         record->kind = ROWTAP_RECORD_TRUNCATE;
         record->table = effect->table;
-        record->ordinal = out->covered = effect->ordinal;
+        delivery_cover(out, effect->ordinal, record);
         return ROWTAP_OK;
     }
     if (effect->schema) {

@@ -237,6 +237,7 @@ rowtap_status takeover_skip(log_reader *reader, const takeover *from, rowtap_err
     rowtap_status status = count_events(reader, &count, error);
     transaction_free(&count.gathered);
     delivery_free(&count.rows);
+    reader->mark.trail = 0; /* the count may have gone past the ordinal */
     return status;
 }
 

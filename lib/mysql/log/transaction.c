@@ -60,9 +60,13 @@ static rowtap_status hold(transaction *open, const binlog_item *item, size_t tab
     if (open->overflowed)
         return ROWTAP_OK;
     const binlog_event *event = &item->event;
-    held_event held = {item->kind,     event->type,
-                       event->seconds, (uint32_t)event->body.size,
-                       table,          open->runs.count ? open->runs.count - 1 : 0};
+    held_event held = {.kind = item->kind,
+                       .type = event->type,
+                       .seconds = event->seconds,
+                       .size = (uint32_t)event->body.size,
+                       .table = table,
+                       .run = open->runs.count ? open->runs.count - 1 : 0,
+                       .trail = open->runs.trail};
     buffer_append(&open->held, &held, sizeof held);
     buffer_append(&open->held, event->body.data, event->body.size);
     return open->held.failed ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
@@ -82,7 +86,8 @@ static rowtap_status start_run(transaction *open, uint64_t table_digest, rowtap_
     if (open->runs.count >= INT64_MAX / RUN_SPAN)
         return FAIL(error, ROWTAP_BAD_DATA,
                     "a transaction has too many statements to number\nStart a new capture, with no offset.");
-    open->runs = (run_counter){open->runs.count + 1, table_digest, kind};
+    uint64_t mixed = ((open->runs.trail ^ table_digest) + kind + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    open->runs = (run_counter){open->runs.count + 1, table_digest, kind, mixed ^ (mixed >> 32)};
     return ROWTAP_OK;
 }
 

@@ -20,12 +20,16 @@ typedef struct held_event {
     uint32_t size;
     size_t table; /* NO_TABLE if it may concern any */
     uint64_t run;
+    uint64_t trail; /* as of that run */
 } held_event;
 
 typedef struct run_counter {
     uint64_t count;
     uint64_t table_digest;
     rowtap_record_kind kind; /* 0 unless the last run is of rows */
+    /* A digest of every run's table and operation so far. Two logs with one trail number the rows up to there alike,
+     * whatever tables either has filtered out. */
+    uint64_t trail;
 } run_counter;
 
 /* A zeroed transaction is empty. */

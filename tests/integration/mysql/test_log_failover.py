@@ -196,12 +196,13 @@ def test_a_reused_xa_identifier_is_finished_out_of_turn_from_its_own_prepare(db,
 
 
 @pytest.mark.servers("mariadb")
-def test_a_transaction_that_the_replica_filtered_is_not_finished_there(db, replica, new_host):
+@pytest.mark.parametrize("rest", ["DO 0", "UPDATE t SET p = 'x'"], ids=["no row has its number", "another row has"])
+def test_a_transaction_that_the_replica_filtered_is_not_finished_there(db, replica, new_host, rest):
     db.run(f"{WIDE_TABLE}; CREATE TABLE u LIKE t")
     host = streaming(new_host, db, options=SMALL_MEMORY | {"batch.max_events": 300})
     pause_replication(replica)
     replica.run("SET GLOBAL replicate_ignore_table = %s", [f"{db.name}.u"])
-    kill_inside(host, db, f"BEGIN; INSERT INTO u VALUES (0, ''); {insert_wide(1000)}; COMMIT")
+    kill_inside(host, db, f"BEGIN; INSERT INTO u VALUES (0, ''); {insert_wide(1000)}; {rest}; COMMIT")
     replica.run("START REPLICA")
     pause_replication(replica)
     replica.run("SET GLOBAL replicate_ignore_table = ''")

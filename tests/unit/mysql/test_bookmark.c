@@ -10,7 +10,8 @@
 
 static const char full_state[] =
     "server=" A " event=5000000000:00c0ffee gtids=" A ":1-9:t:2 ahead=0-1-2 anonymous=1 last=" A ":t:2@1700000000000001"
-    " xa=6:400 new=2:9:100/" A ":1-20/0000000000000001,ffffffffffffffff defined=00000000000000aa";
+    " xa=6:400 new=2:9:100/" A ":1-20/0000000000000001,ffffffffffffffff"
+    " runs=00000000000000bb defined=00000000000000aa";
 
 static rowtap_status parse(bookmark *mark, const char *state)
 {
