@@ -8,8 +8,9 @@ source tests/support/stages.sh
 MAIN_SERVERS=(mysql-8.4 mariadb postgres)
 SANITIZED_SERVERS=(mysql-8.4-nogtid postgres-18)
 OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
+SOAK_SERVERS=(postgres-18 mysql-8.4 mariadb)
 PLAIN_SUITES=(integration unit)
-FULL_SUITES=(integration address peers lint fuzz thread versions client unit bench)
+FULL_SUITES=(integration address peers lint fuzz thread versions client soak unit bench)
 
 usage() {
     cat <<END
@@ -27,6 +28,7 @@ With no suite it runs unit and integration; --full runs them all, and makes warn
   thread       unit tests and a short pass under TSan
   fuzz         each fuzzer, briefly, from a fixed seed
   lint         clang-format, clang-tidy, shellcheck and ruff
+  soak         30 minutes of writes, DDL, kills and restarts on each of ${SOAK_SERVERS[*]}; a few seconds under --full
   bench        the benchmark, at a tiny size
 
 Arguments after -- go to pytest (-k NAME, --slow), or for bench alone to the benchmark (--rows 1000000).
@@ -93,13 +95,22 @@ on_servers() {
     done
 }
 
-on_peers() {
+# on_demand MARKER SERVER...: the tests that run only when asked for by that marker.
+on_demand() {
     local server
-    for server in "$@"; do
-        if has_server "peers-$server" "$server"; then
-            stage "peers-$server" run_pytest plain --servers "$server" -m peer
+    for server in "${@:2}"; do
+        if has_server "$1-$server" "$server"; then
+            stage "$1-$server" run_pytest plain --servers "$server" -m "$1" -rP
         fi
     done
+}
+
+start_soak() {
+    if [[ $werror == ON ]]; then
+        stage soak run_pytest plain --servers postgres -m soak --minutes 0.2
+    else
+        on_demand soak "${SOAK_SERVERS[@]}"
+    fi
 }
 
 run_bench() {
@@ -114,7 +125,8 @@ start_suite() {
         stage serverless run_pytest plain -m serverless
         ;;
     versions) on_servers plain smoke "${OTHER_SERVERS[@]}" ;;
-    peers) on_peers mysql-8.4 postgres-18 ;;
+    peers) on_demand peer mysql-8.4 postgres-18 ;;
+    soak) start_soak ;;
     client) on_servers client smoke mysql-8.4 mariadb ;;
     address)
         on_servers address "not serverless" "${SANITIZED_SERVERS[@]}"

@@ -21,6 +21,7 @@ def pytest_addoption(parser):
         "--build", default=os.environ.get("ROWTAP_BUILD"), help="the CMake build folder (default: build/plain)"
     )
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--minutes", type=float, default=30, help="how long the soak lasts")
 
 
 def pytest_configure(config):
@@ -41,7 +42,7 @@ def pytest_generate_tests(metafunc):
 def is_selected(item):
     if item.get_closest_marker("slow") and not item.config.option.slow:
         return False
-    if item.get_closest_marker("peer") and item.config.option.markexpr != "peer":
+    if any(item.get_closest_marker(name) and item.config.option.markexpr != name for name in ("peer", "soak")):
         return False
     if item.get_closest_marker("unsanitized") and paths.is_sanitized():
         return False
