@@ -114,7 +114,7 @@ start_soak() {
 }
 
 run_bench() {
-    python3 tests/bench/snapshot.py --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
+    python3 tests/bench --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
 }
 
 start_suite() {

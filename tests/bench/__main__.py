@@ -1,0 +1,142 @@
+"""Measures rowtap beside its peers, on throw-away servers. docs/performance.md gives the method."""
+
+import argparse
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "integration"))
+
+import measure
+import servers
+import tables
+from cases import CASES
+from model import BenchError
+from results import Result, Results, machine
+
+from harness import catalog, paths
+
+
+def names_among(known):
+    def parse(text):
+        if unknown := [name for name in text.split(",") if name not in known]:
+            raise argparse.ArgumentTypeError(f"{', '.join(unknown)} is not among {', '.join(known)}")
+        return text.split(",")
+
+    return parse
+
+
+def parse_arguments():
+    cases = {case.name: case.title for case in CASES}
+    parser = argparse.ArgumentParser(
+        prog="tests/bench",
+        description=__doc__,
+        epilog="cases:\n" + "".join(f"  {name:<18}{title}\n" for name, title in cases.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("action", nargs="?", default="run", choices=ACTIONS, help="; ".join(f.__doc__ for f in ACTIONS.values()))
+    add("--cases", type=names_among(cases), default=list(cases), help="separated by commas; by default all")
+    add("--servers", type=names_among(catalog.SERVERS), default="postgres-18,mysql-8.4", help="default: %(default)s")
+    add("--clients", type=lambda text: text.split(","), default=[], help="such as bare-text,json; by default all")
+    add("--without", type=lambda text: text.split(","), default=[], help="clients to leave out, such as debezium")
+    add("--rows", type=int, default=1_000_000, help="of the orders table; every case's size follows from it")
+    add("--runs", type=int, help="of every client; by default 5, 3 or 1, as time allows")
+    add("-o", "--option", action="append", default=[], metavar="KEY=VALUE", help="an option of rowtap")
+    add("--keep", type=Path, metavar="FOLDER", help="keep the loaded servers here, and use those that are here")
+    add("--json", type=Path, metavar="FILE", help="merge the results into this file")
+    add("--build", type=Path, default=paths.build, metavar="FOLDER", help="the CMake build folder")
+    return parser.parse_args()
+
+
+def cases_on(server, arguments):
+    """Each chosen case that the server can run, with its data."""
+    for case in CASES:
+        if case.name in arguments.cases and case.runs_on(server):
+            yield case, servers.loaded(server, case.load, arguments.rows)
+
+
+def chosen_clients(case, data, arguments):
+    clients = [client for client in case.clients(data, arguments.option) if client.name not in arguments.without]
+    return [client for client in clients if client.name in arguments.clients or not arguments.clients]
+
+
+def each_case(arguments):
+    """One server runs at a time. All its data is loaded before anything is measured."""
+    for name in arguments.servers:
+        with servers.open_server(name, arguments.rows, arguments.keep) as server:
+            for case, data in list(cases_on(server, arguments)):
+                if clients := chosen_clients(case, data, arguments):
+                    yield case, data, clients
+
+
+def measure_case(case, data, clients, arguments):
+    server = data.db.server
+    servers.warm(data)
+    runs = measure.run_in_turn(data, clients, {c.name: arguments.runs or c.runs or case.runs for c in clients})
+    product = "PostgreSQL" if server.engine == "postgres" else "MariaDB" if server.is_mariadb else "MySQL"
+    about = {"server": f"{product} {'.'.join(map(str, server.version))}", "engine": server.engine, "machine": machine()}
+    about |= {"case": case.name, "title": case.title, "rows": data.rows, "tables": len(data.tables)}
+    return Results(
+        Result(
+            **about,
+            client=c.name,
+            label=c.label,
+            is_yardstick=c.is_yardstick,
+            options=arguments.option,
+            runs=runs[c.name],
+        )
+        for c in clients
+    )
+
+
+def run(arguments):
+    """run: measure (the default)"""
+    results = Results.read(arguments.json)
+    for case, data, clients in each_case(arguments):
+        measured = measure_case(case, data, clients, arguments)
+        print(tables.case_table(measured, case.name), flush=True)
+        results.merge(measured)
+        if arguments.json:
+            results.write(arguments.json)
+
+
+def serve(arguments):
+    """serve: load the servers in --keep, and run them until interrupted, for other invocations to use"""
+    if not arguments.keep:
+        raise BenchError("serve needs --keep")
+    with ExitStack() as stack:
+        for name in arguments.servers:
+            server = stack.enter_context(servers.open_server(name, arguments.rows, arguments.keep))
+            for _, data in cases_on(server, arguments):
+                servers.warm(data)
+            server.close_connections()
+        print("ready", flush=True)
+        signal.pause()
+
+
+def commands(arguments):
+    """commands: print the clients' command lines, for servers that are being served"""
+    for case, data, clients in each_case(arguments):
+        for client in clients:
+            print(f"# {data.db.server.name} {case.name} {client.name}\n{measure.shell_line(data, client)}")
+
+
+ACTIONS = {action.__name__: action for action in (run, serve, commands)}
+
+
+def main():
+    arguments = parse_arguments()
+    paths.build = arguments.build.resolve()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        ACTIONS[arguments.action](arguments)
+    except BenchError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

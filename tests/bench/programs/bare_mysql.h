@@ -1,0 +1,25 @@
+/* How the bare clients reach a MySQL server of the benchmark. */
+#ifndef ROWTAP_TESTS_BARE_MYSQL_H
+#define ROWTAP_TESTS_BARE_MYSQL_H
+
+#include <mysql.h>
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Exits on failure. */
+static inline MYSQL *bare_connect(const char *port, const char *database)
+{
+    MYSQL *connection = mysql_init(NULL);
+    if (!connection || mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4") != 0)
+        exit(1);
+    if (!mysql_real_connect(connection, "127.0.0.1", "root", "", database, (unsigned)strtoul(port, NULL, 10), NULL,
+                            0)) {
+        fputs(mysql_error(connection), stderr);
+        exit(1);
+    }
+    return connection;
+}
+
+#endif
