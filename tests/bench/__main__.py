@@ -9,11 +9,13 @@ from pathlib import Path
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "integration"))
 
 import measure
+import page
 import servers
 import tables
+import targets
 from cases import CASES
 from model import BenchError
-from results import Result, Results, machine
+from results import Result, Results
 
 from harness import catalog, paths
 
@@ -46,6 +48,7 @@ def parse_arguments():
     add("-o", "--option", action="append", default=[], metavar="KEY=VALUE", help="an option of rowtap")
     add("--keep", type=Path, metavar="FOLDER", help="keep the loaded servers here, and use those that are here")
     add("--json", type=Path, metavar="FILE", help="merge the results into this file")
+    add("--page", type=Path, metavar="FILE", help="for report: docs/performance.md")
     add("--build", type=Path, default=paths.build, metavar="FOLDER", help="the CMake build folder")
     return parser.parse_args()
 
@@ -72,23 +75,10 @@ def each_case(arguments):
 
 
 def measure_case(case, data, clients, arguments):
-    server = data.db.server
     servers.warm(data)
-    runs = measure.run_in_turn(data, clients, {c.name: arguments.runs or c.runs or case.runs for c in clients})
-    product = "PostgreSQL" if server.engine == "postgres" else "MariaDB" if server.is_mariadb else "MySQL"
-    about = {"server": f"{product} {'.'.join(map(str, server.version))}", "engine": server.engine, "machine": machine()}
-    about |= {"case": case.name, "title": case.title, "rows": data.rows, "tables": len(data.tables)}
-    return Results(
-        Result(
-            **about,
-            client=c.name,
-            label=c.label,
-            is_yardstick=c.is_yardstick,
-            options=arguments.option,
-            runs=runs[c.name],
-        )
-        for c in clients
-    )
+    counts = {client.name: arguments.runs or client.runs or case.runs for client in clients}
+    runs = measure.run_in_turn(data, clients, counts)
+    return Results(Result.of(case, data, client, arguments.option, runs[client.name]) for client in clients)
 
 
 def run(arguments):
@@ -100,6 +90,7 @@ def run(arguments):
         results.merge(measured)
         if arguments.json:
             results.write(arguments.json)
+    print(targets.table(results))
 
 
 def serve(arguments):
@@ -123,7 +114,18 @@ def commands(arguments):
             print(f"# {data.db.server.name} {case.name} {client.name}\n{measure.shell_line(data, client)}")
 
 
-ACTIONS = {action.__name__: action for action in (run, serve, commands)}
+def report(arguments):
+    """report: print the tables of the results in --json, or write them and the chart to --page"""
+    results = Results.read(arguments.json)
+    if not results.cases():
+        raise BenchError("report needs --json, with a file that a run has written")
+    if arguments.page:
+        page.write(results, arguments.page)
+    else:
+        print(page.figures(results))
+
+
+ACTIONS = {action.__name__: action for action in (run, serve, commands, report)}
 
 
 def main():

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import datasets
-from clients import FORMS, bare_snapshot, log_tools, rowtap_backlog, rowtap_snapshot
+import debezium_engine
+from clients import FORMS, bare_follower, bare_snapshot, log_tools, rowtap_backlog, rowtap_follower, rowtap_snapshot
 from model import Case
-from writers import updating
+from writers import commit_steadily, updating
 
 PLAIN_FORMS = ["values", "json"]
 
@@ -15,7 +16,7 @@ def once(clients):
 
 
 def snapshot(data, options):
-    return bare_snapshot(data) + rowtap_snapshot(data, options, FORMS)
+    return [*bare_snapshot(data), *rowtap_snapshot(data, options, FORMS), *debezium_engine.snapshot(data)]
 
 
 def plain_snapshot(data, options):
@@ -42,17 +43,41 @@ def text_key_snapshot(data, options):
 
 
 def backlog(data, options):
-    return log_tools(data) + rowtap_backlog(data, options, FORMS)
+    return [*log_tools(data), *rowtap_backlog(data, options, FORMS), *debezium_engine.backlog(data)]
+
+
+def plain_backlog(data, options):
+    return once(log_tools(data)) + rowtap_backlog(data, options, PLAIN_FORMS)
+
+
+def transaction(data, options):
+    return [replace(client, rows=data.rows // 2) for client in rowtap_backlog(data, options, PLAIN_FORMS)]
+
+
+def latency(data, options):
+    def write():
+        commit_steadily(data.db, (f"INSERT INTO ticks VALUES ({number})" for number in range(1, data.rows + 1)))
+
+    clients = [bare_follower(data), rowtap_follower(data, options)]
+    return [replace(client, reset="TRUNCATE ticks", when_ready=write) for client in clients]
+
+
+def logs_microseconds(server):
+    return not server.is_mariadb
 
 
 CASES = [
     Case("snapshot", "Snapshot", datasets.orders, snapshot, runs=5),
     Case("backlog", "Backlog", datasets.orders, backlog),
     Case("large", "Snapshot, ten times the rows", datasets.large, large_snapshot),
+    Case("transaction", "Backlog of one transaction", datasets.large, transaction, runs=1),
     Case("writes", "Snapshot under writes", datasets.busy, busy_snapshot),
     Case("text-key", "Snapshot on a text key, under writes", datasets.keyed, text_key_snapshot),
     Case("wide", "Snapshot of 100 columns", datasets.wide, plain_snapshot),
+    Case("wide-log", "Backlog of 100 columns", datasets.wide, plain_backlog),
     Case("big-rows", "Snapshot of 1 MB rows", datasets.big, plain_snapshot),
+    Case("big-rows-log", "Backlog of 1 MB rows", datasets.big, plain_backlog),
     Case("few-tables", "Snapshot of small tables", datasets.few_tables, plain_snapshot),
     Case("many-tables", "Snapshot of ten times the small tables", datasets.many_tables, plain_snapshot),
+    Case("latency", "Commit to poll, at 1,000 commits/s", datasets.ticks, latency, runs_on=logs_microseconds),
 ]

@@ -102,3 +102,16 @@ def mysqlbinlog(data):
 
 def log_tools(data):
     return [pg_recvlogical(data, wire) for wire in FORMATS] if data.db.engine == "postgres" else [mysqlbinlog(data)]
+
+
+def rowtap_follower(data, options):
+    command = capture_command(data, "values", ["temporary=true", "start=latest", *options], ["-n", data.rows])
+    return Client("values", f"rowtap, {FORMS['values']}", command)
+
+
+def bare_follower(data):
+    db = data.db
+    command = [paths.program("bench-stream"), db.uri(), PUBLICATION]
+    if db.engine == "mysql":
+        command = [paths.program("bench-dump"), db.server.port, db.name]
+    return Client("bare-log", "bare log client", [*command, data.rows], is_yardstick=True)

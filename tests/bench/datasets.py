@@ -1,4 +1,4 @@
-"""The tables, each a function of a row's number g. They are filled inside the server, by a loop over set-based inserts."""
+"""The tables, each a function of a row's number g. A loop inside the server fills them."""
 
 from typing import NamedTuple
 
@@ -191,8 +191,8 @@ def many_tables(db, rows):
 
 
 def ticks(db, rows):
-    """An empty table, for a commit for each 200 rows."""
+    """An empty table, for a commit for each 250 rows."""
     create(db, "ticks", order_columns(db)[:1])
     if db.engine == "postgres":
         db.run(f"CREATE PUBLICATION {PUBLICATION} FOR TABLE ticks")
-    return Data(db, max(100, rows // 200), ["ticks"])
+    return Data(db, max(100, rows // 250), ["ticks"])

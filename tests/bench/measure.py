@@ -29,8 +29,9 @@ def execute(data, client, stdout):
     """Gives the process's costs, and its output if that is a pipe."""
     if client.reset:
         data.db.run(client.reset)
+    words = [str(word) for word in client.command]
     with tempfile.NamedTemporaryFile() as costs, client.around():
-        command = [str(word) for word in (paths.program("bench-measure"), costs.name, *client.command)]
+        command = [paths.program("bench-measure"), costs.name, *words]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, text=True) as process:
             deadline = threading.Timer(TIMEOUT_S, process.kill)
             deadline.start()
@@ -46,7 +47,8 @@ def execute(data, client, stdout):
         return json.load(costs), output
 
 
-def check(client, expected, rows, id_sum):
+def check(data, client, rows, id_sum):
+    expected = client.rows or data.rows
     if (rows, id_sum) != (expected, expected * (expected + 1) // 2):
         raise BenchError(f"{client.label} delivered {rows} of {expected} rows, with ids that sum to {id_sum}")
 
@@ -58,7 +60,7 @@ def check_tool(data, client):
         if os.fstat(output.fileno()).st_size:
             with mmap.mmap(output.fileno(), 0) as contents:
                 ids = client.read_ids(contents)
-    check(client, data.rows, len(ids), sum(ids))
+    check(data, client, len(ids), sum(ids))
 
 
 def run_once(data, client):
@@ -66,7 +68,7 @@ def run_once(data, client):
         return execute(data, client, subprocess.DEVNULL)[0]
     costs, output = execute(data, client, subprocess.PIPE)
     said = json.loads(output.splitlines()[-1])
-    check(client, data.rows, said["rows"], said["id_sum"])
+    check(data, client, said["rows"], said["id_sum"])
     if said.get("delays_us"):
         percentiles = statistics.quantiles(said["delays_us"], n=100, method="inclusive")
         said |= {"p50_ms": percentiles[49] / 1000, "p99_ms": percentiles[98] / 1000}

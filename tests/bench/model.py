@@ -40,6 +40,7 @@ class Client:
     name          what --clients takes, and the key of its results
     is_yardstick  ratios are to the fastest of a case's yardsticks
     runs          for a slow client, fewer than its case's
+    rows          how many it must deliver, if not all
     reset         SQL that precedes each run
     around        gives a context that encloses each run, and is not timed
     when_ready    is called when the client prints its first line
@@ -51,6 +52,7 @@ class Client:
     command: list
     is_yardstick: bool = False
     runs: int | None = None
+    rows: int | None = None
     reset: str | None = None
     around: Callable[[], AbstractContextManager] = nullcontext
     when_ready: Callable[[], None] | None = None

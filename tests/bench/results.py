@@ -11,7 +11,8 @@ from pathlib import Path
 def machine():
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
-    return f"{len(os.sched_getaffinity(0))} cores of {processor[1] if processor else os.uname().machine}, {memory_gib:.0f} GiB"
+    model = processor[1] if processor else os.uname().machine
+    return f"{len(os.sched_getaffinity(0))} cores ({model}) and {memory_gib:.0f} GiB of memory"
 
 
 @dataclass
@@ -28,6 +29,25 @@ class Result:
     options: list[str]
     machine: str
     runs: list[dict[str, float]]
+
+    @classmethod
+    def of(cls, case, data, client, options, runs):
+        server = data.db.server
+        product = "PostgreSQL" if server.engine == "postgres" else "MariaDB" if server.is_mariadb else "MySQL"
+        return cls(
+            server=f"{product} {'.'.join(map(str, server.version))}",
+            engine=server.engine,
+            case=case.name,
+            title=case.title,
+            client=client.name,
+            label=client.label,
+            is_yardstick=client.is_yardstick,
+            rows=client.rows or data.rows,
+            tables=len(data.tables),
+            options=options,
+            machine=machine(),
+            runs=runs,
+        )
 
     @property
     def key(self):

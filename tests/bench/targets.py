@@ -1,0 +1,126 @@
+"""What rowtap aims for, and whether the results meet it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tables import markdown
+
+
+class Target(NamedTuple):
+    """`figure` takes the result of rowtap's `client` in `case`, and the one that `against` finds for it."""
+
+    label: str
+    case: str
+    client: str
+    against: Callable
+    figure: Callable
+    at_most: float | None = None
+    at_least: float | None = None
+    engine: str | None = None
+
+
+def yardstick(results, own):
+    return results.yardstick(own.server, own.case)
+
+
+def debezium(results, own):
+    return results.find(own.server, own.case, "debezium")
+
+
+def in_case(case):
+    return lambda results, own: results.find(own.server, case, own.client)
+
+
+def alone(_, own):
+    return own
+
+
+def ratio_of(figure):
+    return lambda own, other: own.median(figure) / other.median(figure)
+
+
+time_ratio, cpu_ratio, memory_ratio = map(ratio_of, ["seconds", "cpu_seconds", "peak_mib"])
+
+
+def speed_up(own, other):
+    return other.median() / own.median()
+
+
+def highest_peak(own, _):
+    return max(run["peak_mib"] for run in own.runs)
+
+
+def share_of_allowed_p99(own, bare):
+    return own.median("p99_ms") / max(2 * bare.median("p99_ms"), bare.median("p99_ms") + 2)
+
+
+def snapshot_targets(case):
+    for client, form, limit in ("values", "C API", 1.0), ("json", "JSON lines", 1.3), ("arrow", "Arrow", 1.3):
+        label = f"Snapshot of {{rows}} rows, {form}: time over the bare client's"
+        yield Target(label, case, client, yardstick, time_ratio, at_most=limit)
+
+
+def backlog_targets():
+    for client, form, limit in ("values", "C API", 8), ("json", "JSON lines", 3):
+        label = f"Backlog, {form}: speed over mysqlbinlog's"
+        yield Target(label, "backlog", client, yardstick, speed_up, at_least=limit, engine="mysql")
+    for what, figure, limit in ("time", time_ratio, 1.0), ("CPU", cpu_ratio, 0.5):
+        label = f"Backlog, JSON lines: {what} over pg_recvlogical's"
+        yield Target(label, "backlog", "json", yardstick, figure, at_most=limit, engine="postgres")
+
+
+def debezium_targets(case, engine):
+    label = f"{case.capitalize()}, Debezium JSON: %s over Debezium's"
+    yield Target(label % "speed", case, "debezium-json", debezium, speed_up, at_least=5, engine=engine)
+    yield Target(label % "CPU", case, "debezium-json", debezium, cpu_ratio, at_most=0.1)
+    yield Target(label % "memory", case, "debezium-json", debezium, memory_ratio, at_most=0.1)
+
+
+def memory_targets():
+    for case, what in {
+        "large": "snapshot of {rows} rows",
+        "transaction": "one transaction of {rows} rows",
+        "big-rows": "snapshot of 1 MB rows",
+        "big-rows-log": "backlog of 1 MB rows",
+    }.items():
+        for client, form in ("values", "C API"), ("json", "JSON lines"):
+            yield Target(f"Peak MiB, {what}, {form}", case, client, alone, highest_peak, at_most=96)
+
+
+TEXT_KEY = "Snapshot on a text key, under writes: time over the bare client's"
+LATENCY = "Commit to poll: p99 over the greater of twice the bare client's, and 2 ms more"
+TARGETS = [
+    *snapshot_targets("snapshot"),
+    *snapshot_targets("large"),
+    Target(TEXT_KEY, "text-key", "values", yardstick, time_ratio, at_most=1.5),
+    *backlog_targets(),
+    *debezium_targets("snapshot", engine=None),
+    *debezium_targets("backlog", engine="mysql"),
+    Target(LATENCY, "latency", "values", yardstick, share_of_allowed_p99, at_most=1.0),
+    *memory_targets(),
+    Target("Ten times the rows: time", "large", "values", in_case("snapshot"), time_ratio, at_most=11),
+    Target("Ten times the tables: time", "many-tables", "values", in_case("few-tables"), time_ratio, at_most=11),
+]
+
+
+def verdict(target, results, server):
+    """Empty where the target does not apply, or either side has not run."""
+    own = results.find(server, target.case, target.client)
+    other = own and target.engine in (None, own.engine) and target.against(results, own)
+    if not other:
+        return ""
+    figure = target.figure(own, other)
+    is_met = figure <= target.at_most if target.at_least is None else figure >= target.at_least
+    return f"{figure:.3g}, {'met' if is_met else '**missed**'}"
+
+
+def table(results):
+    rows = []
+    for target in TARGETS:
+        verdicts = [verdict(target, results, server) for server in results.servers()]
+        if any(verdicts):
+            size = next(result.rows for result in results if result.case == target.case)
+            limit = f"at most {target.at_most}" if target.at_least is None else f"at least {target.at_least}"
+            rows.append([target.label.format(rows=f"{size:,}"), limit, *verdicts])
+    header = ["Measure", "Target", *results.servers()]
+    return f"### Targets\n\n{markdown(header, rows, text_columns=len(header))}" if rows else ""
