@@ -199,7 +199,7 @@ static rowtap_status read_end(void *connection, rowtap_error **error)
     return ROWTAP_OK;
 }
 
-static rowtap_status place_log(reader *log, const rowtap_offset_head *resume, rowtap_error **error)
+static rowtap_status place_log(reader *log, const rowtap_head *resume, rowtap_error **error)
 {
     const char *start = rowtap_config_get(log->source->config, "start");
     const char *until = rowtap_config_get(log->source->config, "until");
@@ -215,8 +215,8 @@ static rowtap_status place_log(reader *log, const rowtap_offset_head *resume, ro
     return status;
 }
 
-static rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                              size_t count, void **out, rowtap_error **error)
+static rowtap_status log_open(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                              void **out, rowtap_error **error)
 {
     rowtap_status status = ROWTAP_OK;
     if (count > 0 && !tables[0].schema)

@@ -29,16 +29,17 @@ static rowtap_schema *describe_table(void)
 /* The log is read up to 0/16B3748 (bop), the table is as described (ts), and ids below 1000 are copied (chw). */
 static rowtap_offset *build_offset(void)
 {
-    rowtap_offset_head head = {.size = sizeof head, .driver = "example", .identity = "shop", .key_order = "default"};
+    rowtap_head head = {.size = sizeof head, .driver = "example", .identity = "shop", .key_order = "default"};
     head.position = (rowtap_position){.point.offset = 0x16B3748, .text = "0/16B3748"};
     rowtap_value bound = {.type = ROWTAP_TYPE_INT64, .integer = 1000};
-    rowtap_finished_range copied = {.size = sizeof copied, .range.to.key = &bound};
+    rowtap_finished_range copied = {.range.to.key = &bound};
 
     rowtap_schema *schema = describe_table();
+    rowtap_table_progress table = {
+        .size = sizeof table, .schema = schema, .phase = ROWTAP_PHASE_COPYING, .ranges = &copied, .range_count = 1};
     rowtap_offset *offset = NULL;
     check(rowtap_offset_new(&head, &offset, &error));
-    check(rowtap_offset_add_table(offset, schema, ROWTAP_PHASE_COPYING, &error));
-    check(rowtap_offset_add_range(offset, &copied, &error));
+    check(rowtap_offset_add_table(offset, &table, &error));
     rowtap_schema_free(schema);
     return offset;
 }

@@ -1,6 +1,5 @@
 /* Splits one table into chunks under each of the three comparators. The table lives in memory, so no server is needed;
  * with another driver and a `source` option, print_chunks plans a real one. */
-#include <rowtap/memory.h>
 #include <rowtap/rowtap.h>
 
 #include <stdio.h>
@@ -33,13 +32,12 @@ static void create_table(rowtap_memory *database, const rowtap_comparator *order
 static void fill_table(rowtap_memory *database)
 {
     static const char *const names[] = {"apple", "Banana", "cherry", "Date", "\u00e9clair", "Fig", "grape"};
-    rowtap_memory_transaction *transaction = NULL;
-    check(rowtap_memory_begin(database, &transaction, &error));
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         rowtap_value name = {.bytes = {names[i], strlen(names[i])}};
-        check(rowtap_memory_insert(transaction, "shop.fruit", &name, 1, &error));
+        rowtap_memory_change insert = {
+            .size = sizeof insert, .op = ROWTAP_OP_INSERT, .table = "shop.fruit", .row = &name, .column_count = 1};
+        check(rowtap_memory_commit(database, &insert, 1, NULL, &error));
     }
-    check(rowtap_memory_commit(transaction, &error));
 }
 
 static void print_rows(rowtap_source *source, const rowtap_chunk *chunk)

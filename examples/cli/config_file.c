@@ -63,9 +63,12 @@ static rowtap_status add_argument(gathering *file, argument kind, const ini_entr
 /* Lists of rules or patterns may be spread over several entries. */
 static const char *separator_of(const char *key)
 {
-    if (is_one_of(key, (const char *[]){"filter", "columns", "columns.exclude", NULL}))
-        return ";";
-    return is_one_of(key, (const char *[]){"tables.exclude", "copy_again", NULL}) ? "," : NULL;
+    const rowtap_option *option = NULL;
+    for (size_t i = 0; (option = rowtap_option_at(NULL, i)); i++) {
+        if (strcmp(option->key, key) == 0)
+            return option->role == ROWTAP_ROLE_RULES ? ";" : option->role == ROWTAP_ROLE_TABLES ? "," : NULL;
+    }
+    return NULL;
 }
 
 static rowtap_status add_option(arguments *given, const char *key, const ini_entry *entry, rowtap_error **error)
@@ -77,7 +80,8 @@ static rowtap_status add_option(arguments *given, const char *key, const ini_ent
             each->value[length] == '=')
             earlier = each;
     }
-    if (earlier && !separator_of(key))
+    const char *joint = earlier ? separator_of(key) : "=";
+    if (earlier && !joint)
         return refuse_twice(entry, key, earlier->line, error);
 
     const char *start = earlier ? earlier->value : key;
@@ -85,7 +89,7 @@ static rowtap_status add_option(arguments *given, const char *key, const ini_ent
     char *assignment = malloc(size);
     if (!assignment)
         return FAIL_NO_MEMORY(error);
-    (void)snprintf(assignment, size, "%s%s%s", start, earlier ? separator_of(key) : "=", entry->value);
+    (void)snprintf(assignment, size, "%s%s%s", start, joint, entry->value);
     rowtap_status status =
         earlier ? ROWTAP_OK : arguments_append(given, ARGUMENT_OPTION, assignment, entry->line, error);
     free(earlier ? earlier->value : assignment);

@@ -7,13 +7,12 @@
 
 #include <rowtap/rowtap.h>
 
-/* Opening a store would make a directory whose name was only mistyped; loading it first refuses that. */
+/* A writer would make a directory whose name was only mistyped; reading it first refuses that. */
 static rowtap_status open_existing(const char *directory, rowtap_store **store, rowtap_error **error)
 {
-    rowtap_offset *offset = NULL;
-    TRY(rowtap_store_load(directory, &offset, error));
-    rowtap_offset_free(offset);
-    return rowtap_store_open(directory, store, error);
+    TRY(rowtap_store_open(directory, ROWTAP_STORE_READ, store, error));
+    rowtap_store_close(*store);
+    return rowtap_store_open(directory, ROWTAP_STORE_WRITE, store, error);
 }
 
 static rowtap_status release(rowtap_config *config, const char *directory, const rowtap_offset *offset,
@@ -54,7 +53,7 @@ rowtap_status command_drop(const arguments *given, rowtap_config *config, rowtap
     rowtap_store *store = NULL;
     if (directory)
         TRY(open_existing(directory, &store, error));
-    rowtap_status status = release(config, directory, store ? rowtap_store_offset(store) : NULL, error);
+    rowtap_status status = release(config, directory, store ? store->offset : NULL, error);
     if (status == ROWTAP_OK && directory)
         console_print(ROWTAP_SEVERITY_INFO, "the server keeps nothing more for this capture; %s can be deleted",
                       directory);

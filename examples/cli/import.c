@@ -36,7 +36,7 @@ static rowtap_status store_first(const import_file *file, const rowtap_offset *o
                                  rowtap_error **error)
 {
     size_t count = 0;
-    for (const rowtap_offset_table *each = NULL; (each = rowtap_offset_get_table(offset, count)); count++) {
+    for (const rowtap_table_progress *each = NULL; (each = rowtap_offset_table(offset, count)); count++) {
         const rowtap_table *table = rowtap_schema_table(each->schema);
         if (import_lacks_table(file, table->space, table->local_name))
             return FAIL(error, ROWTAP_BAD_OFFSET,
@@ -45,7 +45,7 @@ static rowtap_status store_first(const import_file *file, const rowtap_offset *o
                         table->name);
     }
     TRY(rowtap_store_commit(store, offset, OUTPUT_IMPORTED_NOTE, error));
-    const rowtap_offset_head *head = rowtap_offset_get_head(offset);
+    const rowtap_head *head = rowtap_offset_head(offset);
     console_print(ROWTAP_SEVERITY_INFO, "took over %zu table%s at %s%s%s", count, count == 1 ? "" : "s",
                   head->position.text, head->transaction ? ", inside the transaction " : "",
                   head->transaction ? head->transaction : "");
@@ -72,7 +72,7 @@ static rowtap_status import_into(const import_file *file, const char *directory,
 {
     TRY(require_empty(directory, error));
     rowtap_store *store = NULL;
-    TRY(rowtap_store_open(directory, &store, error));
+    TRY(rowtap_store_open(directory, ROWTAP_STORE_WRITE, &store, error));
     rowtap_status status = require_empty(directory, error); /* again, now that no one else can fill it */
     if (status == ROWTAP_OK)
         status = take_over(file, config, store, error);

@@ -66,8 +66,10 @@ rowtap_status command_offset_show(const arguments *given, rowtap_config *config,
     if (!directory)
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "this command needs --state DIR or --to sqlite:FILE\nSee `rowtap --help`.");
-    rowtap_offset *offset = NULL;
-    TRY(rowtap_store_load(directory, &offset, error));
+    rowtap_store *store = NULL;
+    TRY(rowtap_store_open(directory, ROWTAP_STORE_READ, &store, error));
+    rowtap_offset *offset = rowtap_offset_retain(store->offset);
+    rowtap_store_close(store);
     if (!offset)
         return FAIL(error, ROWTAP_BAD_USAGE, "%s holds no offset\nGive the --state of a capture that has started.",
                     directory);

@@ -101,7 +101,7 @@ static bool is_stream(const char *path)
 
 static rowtap_status open_destination(lines_output *lines, const char *path, const char *state, rowtap_error **error)
 {
-    rowtap_bytes note = lines->store ? rowtap_store_note(lines->store) : (rowtap_bytes){0};
+    rowtap_bytes note = lines->store ? lines->store->note : (rowtap_bytes){0};
     rowtap_bytes imported = OUTPUT_IMPORTED_NOTE;
     lines->base.lacks_schemas = note.size == imported.size && memcmp(note.data, imported.data, note.size) == 0;
     if (lines->base.lacks_schemas)
@@ -122,9 +122,9 @@ static rowtap_status open_destination(lines_output *lines, const char *path, con
 static rowtap_status open_parts(lines_output *lines, const char *path, const char *state, rowtap_error **error)
 {
     if (state) {
-        TRY(rowtap_store_open(state, &lines->store, error));
+        TRY(rowtap_store_open(state, ROWTAP_STORE_WRITE, &lines->store, error));
         TRY(saver_open(store_offset, lines, &lines->saver, error));
-        lines->base.resume = rowtap_store_offset(lines->store);
+        lines->base.resume = lines->store->offset;
     }
     return open_destination(lines, path, state, error);
 }

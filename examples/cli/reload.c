@@ -5,6 +5,7 @@
 #include "console.h"
 #include "settings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static rowtap_status read_again(const arguments *given, arguments *fresh, rowtap_config **config, rowtap_error **error)
@@ -16,8 +17,10 @@ static rowtap_status read_again(const arguments *given, arguments *fresh, rowtap
     return settings_load(fresh, config, error);
 }
 
-static const char *const selecting[] = {"tables",  "tables.exclude",  "copy_again",
-                                        "columns", "columns.exclude", "filter"};
+static bool selects(const rowtap_option *option)
+{
+    return option->role == ROWTAP_ROLE_TABLES || option->role == ROWTAP_ROLE_RULES;
+}
 
 static bool has_changed(const char *key, const rowtap_config *fresh, const rowtap_config *config)
 {
@@ -46,34 +49,42 @@ static bool went_well(rowtap_status status, rowtap_error **error)
 }
 
 /* All or nothing, so that no table is captured without its exclusions. Taking copy_again out asks for nothing. */
-static void apply_selection(const rowtap_config *fresh, rowtap_config *config, rowtap_capture *capture)
+static rowtap_status apply_selection(const rowtap_config *fresh, rowtap_config *config, rowtap_capture *capture,
+                                     rowtap_error **error)
 {
-    const char *settings[2 * COUNT_OF(selecting) + 1] = {NULL};
+    size_t option_count = 0;
+    while (rowtap_option_at(NULL, option_count))
+        option_count++;
+    const char **settings = calloc(2 * option_count + 1, sizeof *settings);
+    if (!settings)
+        return FAIL_NO_MEMORY(error);
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(selecting); i++) {
-        const char *value = rowtap_config_get(fresh, selecting[i]);
-        if (has_changed(selecting[i], fresh, config) && (value || strcmp(selecting[i], "copy_again") != 0)) {
-            settings[count++] = selecting[i];
+    for (size_t i = 0; i < option_count; i++) {
+        const rowtap_option *option = rowtap_option_at(NULL, i);
+        const char *value = rowtap_config_get(fresh, option->key);
+        if (selects(option) && has_changed(option->key, fresh, config) &&
+            (value || strcmp(option->key, "copy_again") != 0)) {
+            settings[count++] = option->key;
             settings[count++] = value;
         }
     }
-    rowtap_error *error = NULL;
-    if (count && !went_well(rowtap_capture_select(capture, settings, &error), &error))
-        return;
-    for (size_t i = 0; i < COUNT_OF(selecting); i++)
-        note(selecting[i], fresh, config);
+    rowtap_status status = rowtap_capture_set(capture, settings, error);
+    free((void *)settings);
+    for (size_t i = 0; i < option_count && status == ROWTAP_OK; i++) {
+        if (selects(rowtap_option_at(NULL, i)))
+            note(rowtap_option_at(NULL, i)->key, fresh, config);
+    }
+    return status;
 }
 
-static void apply_option(const char *key, const rowtap_config *fresh, rowtap_config *config, rowtap_capture *capture)
+static void apply_option(const rowtap_option *option, const rowtap_config *fresh, rowtap_config *config,
+                         rowtap_capture *capture)
 {
-    for (size_t i = 0; i < COUNT_OF(selecting); i++) {
-        if (strcmp(key, selecting[i]) == 0)
-            return;
-    }
+    const char *settings[] = {option->key, rowtap_config_get(fresh, option->key), NULL};
     rowtap_error *error = NULL;
-    if (has_changed(key, fresh, config) &&
-        went_well(rowtap_capture_set(capture, key, rowtap_config_get(fresh, key), &error), &error))
-        note(key, fresh, config);
+    if (!selects(option) && has_changed(option->key, fresh, config) &&
+        went_well(rowtap_capture_set(capture, settings, &error), &error))
+        note(option->key, fresh, config);
 }
 
 void reload_apply(const arguments *given, rowtap_config *config, rowtap_capture *capture)
@@ -84,8 +95,8 @@ void reload_apply(const arguments *given, rowtap_config *config, rowtap_capture 
     if (went_well(read_again(given, &fresh, &wanted, &error), &error)) {
         const rowtap_driver *driver = settings_driver_of(rowtap_config_get(config, "source"));
         for (size_t i = 0; rowtap_option_at(driver, i); i++)
-            apply_option(rowtap_option_at(driver, i)->key, wanted, config, capture);
-        apply_selection(wanted, config, capture);
+            apply_option(rowtap_option_at(driver, i), wanted, config, capture);
+        went_well(apply_selection(wanted, config, capture, &error), &error);
     }
     rowtap_config_free(wanted);
     arguments_free(&fresh);

@@ -190,7 +190,7 @@ rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_
 {
     const given_argument *source = arguments_find(given, ARGUMENT_SOURCE);
     TRY(blame(given, source, new_config(source->value, out, error), error));
-    rowtap_config_set_logger(*out, console_log, NULL);
+    rowtap_config_set_hooks(*out, &(rowtap_hooks){.size = sizeof(rowtap_hooks), .context = NULL, .log = console_log});
     TRY(rowtap_config_set(*out, "source", source->value, error));
     TRY(set_tables(given, *out, error));
     TRY(set_options(given, true, *out, error));

@@ -25,16 +25,11 @@ ROWTAP_API rowtap_status rowtap_capture_poll(rowtap_capture *capture, int timeou
  * older offset can be resumed from. Fails with ROWTAP_BAD_USAGE if the capture has not come that far. */
 ROWTAP_API rowtap_status rowtap_capture_ack(rowtap_capture *capture, const rowtap_offset *offset, rowtap_error **error);
 
-/* Changes an option while the capture runs. `snapshot.paused` and `snapshot.max_rows_per_second` hold from the next
- * chunk on. Those that select (`tables`, `tables.exclude`, `copy_again`, `columns`, `columns.exclude` and `filter`) are
- * first checked on a connection of their own, so the call blocks. A failure leaves the capture as it was. */
-ROWTAP_API rowtap_status rowtap_capture_set(rowtap_capture *capture, const char *key, const char *value,
-                                            rowtap_error **error);
-
-/* Changes several of the options that select as one step, so that a table is never captured without the rules that were
- * meant to come with it. `settings` holds keys and values in turn, and ends at a NULL key. */
-ROWTAP_API rowtap_status rowtap_capture_select(rowtap_capture *capture, const char *const *settings,
-                                               rowtap_error **error);
+/* Changes options while the capture runs, all as one step, so that a table is never captured without the rules that
+ * were meant to come with it. `settings` holds keys and values in turn, and ends at a NULL key. Those that pace the
+ * snapshot hold from the next chunk on. Those that select are first checked on a connection of their own, so the call
+ * blocks. Fails with ROWTAP_BAD_USAGE for a fixed option. A failure leaves the capture as it was. */
+ROWTAP_API rowtap_status rowtap_capture_set(rowtap_capture *capture, const char *const *settings, rowtap_error **error);
 
 /* Makes the current poll, or else the next, return at once. Safe in a signal handler. */
 ROWTAP_API void rowtap_capture_wake(rowtap_capture *capture);

@@ -1,11 +1,13 @@
 /* What every other header builds on: the version, byte spans, statuses and the allocator.
  *
- * Conventions of the whole API:
+ * Conventions of the whole API. docs/compatibility.md says how it may grow.
  * - Inputs are borrowed for the call. An output is NULL on failure. Every release function accepts NULL.
- * - A struct with a `size` member may grow at its end. Set `size` to its sizeof and zero what you do not use.
  * - The last argument, `rowtap_error **error`, may be NULL. Otherwise *error must be NULL on entry; on failure it is
- *   set, and the caller frees it.
- * - Text is UTF-8. Unless a declaration says otherwise, a handle is used by one thread at a time. */
+ *   set, and the caller frees it. Whatever returns a status may fail with ROWTAP_NO_MEMORY.
+ * - A struct with a `size` member may grow at its end. Set `size` to its sizeof and zero what you do not use. A struct
+ *   that only the library makes may grow too: read it through its pointer, and never copy, change or make one.
+ * - Enums may grow, so give every switch a default.
+ * - Text is UTF-8. Unless its header says otherwise, a handle is used by one thread at a time. */
 #ifndef ROWTAP_COMMON_H
 #define ROWTAP_COMMON_H
 
@@ -13,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ROWTAP_VERSION "0.1.0"
+#define ROWTAP_VERSION "1.0.0"
 
 #define ROWTAP_API __attribute__((visibility("default")))
 #define ROWTAP_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -28,7 +30,7 @@
 
 ROWTAP_BEGIN_DECLS
 
-/* Borrowed bytes, not terminated. */
+/* Borrowed bytes, not terminated. It never grows. */
 typedef struct rowtap_bytes {
     const char *data;
     size_t size;
@@ -61,9 +63,6 @@ typedef void *rowtap_allocator(void *context, void *block, size_t size);
 /* Replaces the allocator of rowtap and its drivers; the libraries under them keep their own. Call it before any other
  * function, or when no rowtap object exists. NULL restores the C library's. */
 ROWTAP_API void rowtap_allocator_set(rowtap_allocator *allocator, void *context);
-
-/* Calls the current allocator. */
-ROWTAP_API void *rowtap_reallocate(void *block, size_t size);
 
 /* Receives output piece by piece. Returning false stops the writer, which then fails with ROWTAP_SYSTEM_FAILED. */
 typedef bool rowtap_sink(void *context, rowtap_bytes piece);

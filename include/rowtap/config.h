@@ -1,4 +1,5 @@
-/* Options: text keys and values, checked as they are set. docs/options.md lists them. */
+/* Options: text keys and values, checked as they are set. docs/options.md lists them. Any number of threads may
+ * read a configuration that none is changing. */
 #ifndef ROWTAP_CONFIG_H
 #define ROWTAP_CONFIG_H
 
@@ -17,10 +18,19 @@ typedef enum rowtap_option_kind {
     ROWTAP_OPTION_CHOICE = 4,  /* one of `choices` */
 } rowtap_option_kind;
 
+/* What an option is to a running capture. rowtap_capture_set changes all but the fixed ones. */
+typedef enum rowtap_option_role {
+    ROWTAP_ROLE_FIXED = 0,  /* as are all of a driver's own */
+    ROWTAP_ROLE_PACE = 1,   /* paces the snapshot */
+    ROWTAP_ROLE_TABLES = 2, /* selects tables: patterns, separated by commas */
+    ROWTAP_ROLE_RULES = 3,  /* selects columns or rows: rules, separated by semicolons */
+} rowtap_option_role;
+
 typedef struct rowtap_option {
     size_t size;
     const char *key;
     rowtap_option_kind kind;
+    rowtap_option_role role;
     const char *default_value; /* NULL if it has none */
     int64_t min;
     int64_t max;
@@ -47,23 +57,26 @@ ROWTAP_API int64_t rowtap_config_get_number(const rowtap_config *config, const c
 /* Lists the library's options, then those of `driver`, which may be NULL. Gives NULL past the last. */
 ROWTAP_API const rowtap_option *rowtap_option_at(const rowtap_driver *driver, size_t index);
 
-/* Orders text keys with `comparator`, which is retained, instead of the one that chunk.compare names. */
-ROWTAP_API void rowtap_config_set_comparator(rowtap_config *config, const rowtap_comparator *comparator);
-
 typedef enum rowtap_severity {
     ROWTAP_SEVERITY_INFO = 1,
     ROWTAP_SEVERITY_WARNING = 2,
     ROWTAP_SEVERITY_ERROR = 3,
 } rowtap_severity;
 
-/* Called from any of rowtap's threads, also at once. It must not call back into the capture. */
-typedef void rowtap_logger(void *context, rowtap_severity severity, const char *message);
-ROWTAP_API void rowtap_config_set_logger(rowtap_config *config, rowtap_logger *logger, void *context);
+/* The host's own functions, each of them optional. They are called from any of rowtap's threads, also at once, and must
+ * not call back into the capture. */
+typedef struct rowtap_hooks {
+    size_t size;
+    void *context;
+    void (*log)(void *context, rowtap_severity severity, const char *message);
+    /* Called before each new connection. It writes the password, terminated, to `buffer` and returns true, or returns
+     * false to use the configured one. */
+    bool (*password)(void *context, char *buffer, size_t capacity);
+    const rowtap_comparator *comparator; /* orders text keys, instead of the one that chunk.compare names */
+} rowtap_hooks;
 
-/* Called from any of rowtap's threads before each new connection. It writes the password, terminated, to `buffer` and
- * returns true, or returns false to use the configured one. */
-typedef bool rowtap_password_source(void *context, char *buffer, size_t capacity);
-ROWTAP_API void rowtap_config_set_password_source(rowtap_config *config, rowtap_password_source *source, void *context);
+/* Replaces all the hooks, with none for NULL. What they point to must outlive everything opened with them. */
+ROWTAP_API void rowtap_config_set_hooks(rowtap_config *config, const rowtap_hooks *hooks);
 
 ROWTAP_END_DECLS
 #endif

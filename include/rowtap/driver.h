@@ -80,14 +80,19 @@ typedef struct rowtap_log_extent {
     uint64_t retained_bytes; /* that the server keeps: for this capture, where it keeps log for each */
 } rowtap_log_extent;
 
-/* Functions marked optional may be NULL. Those that take a schema fail with ROWTAP_TABLE_CHANGED if the table no longer
+/* In the order of their jobs: the source, connections, the catalogue, splitting, reads and the log. Later releases add
+ * only optional members, at the end.
+ *
+ * Functions marked optional may be NULL. Those that take a schema fail with ROWTAP_TABLE_CHANGED if the table no longer
  * has that definition; the engine then waits for the log to say so. They may also return ROWTAP_TIMEOUT, with no error,
  * for "not now" (a lock, a recovery conflict, a transaction to wait out), and are then called again later. */
 struct rowtap_driver {
     size_t size;
     const char *name;
-    const rowtap_option *options; /* the driver's own, named "<name>.<option>" and ended by a NULL key; optional */
-    void *context;                /* passed to open */
+    /* Optional. The driver's own, named "<name>.<option>" and ended by a NULL key. The array is stepped through by
+     * each entry's `size`. */
+    const rowtap_option *options;
+    void *context; /* passed to open */
 
     /* Checks the options, and does no I/O. `config` outlives the source. */
     rowtap_status (*open)(void *context, const rowtap_config *config, void **source, rowtap_error **error);
@@ -107,11 +112,13 @@ struct rowtap_driver {
      */
     rowtap_status (*describe)(void *connection, const char *space, const char *local_name, rowtap_schema **schema,
                               rowtap_error **error);
+    /* Optional; without it, only the key's are. Whether updates and deletes of the table carry the whole old row. */
+    bool (*logs_old_rows)(const rowtap_schema *schema);
     /* Optional. Reports every finding, and fails only if it could not look. */
     rowtap_status (*check)(void *connection, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
                            void *context, rowtap_error **error);
     /* Optional. `head` is NULL when only the `name` option is known. */
-    rowtap_status (*drop)(void *connection, const rowtap_offset_head *head, rowtap_error **error);
+    rowtap_status (*drop)(void *connection, const rowtap_head *head, rowtap_error **error);
 
     /* Optional. The table's size by the server's statistics; leave at 0 what is unknown. */
     rowtap_status (*estimate)(void *connection, const rowtap_schema *schema, uint64_t *rows, uint64_t *bytes,
@@ -143,8 +150,11 @@ struct rowtap_driver {
      * It sets the schema of each new table, which the engine then owns, also on failure. The log may leave out a new
      * table's changes from before that definition, provided that every later read of the table sees them; the same
      * holds for everything before the first position. `connection` is lent for this call only. */
-    rowtap_status (*log_open)(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                              size_t count, void **log, rowtap_error **error);
+    rowtap_status (*log_open)(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                              void **log, rowtap_error **error);
+    /* Optional. Called after a log_open with no `resume`. If the log starts inside a transaction, returns its label and
+     * sets the last ordinal that is passed over; otherwise returns NULL. */
+    const char *(*log_started_inside)(void *log, uint64_t *ordinal);
     /* The next record of a committed transaction, in commit order. Returns ROWTAP_TIMEOUT if there is none within
      * `timeout_ms`, which may be 0, however much uncaptured log there is to pass over. */
     rowtap_status (*log_next)(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error);
@@ -161,25 +171,24 @@ struct rowtap_driver {
     /* Makes sure, within a few seconds, that the server has the last confirmation, and removes what was temporary. On a
      * clean close it is called before `interrupt`, unless the log is stuck. */
     void (*log_close)(void *log);
-
-    /* Optional; without it, only the key's are. Whether updates and deletes of the table carry the whole old row. */
-    bool (*logs_old_rows)(const rowtap_schema *schema);
     /* Optional. Measures the server's log against `position`, which came from this source's log. */
     rowtap_status (*measure_log)(void *connection, const rowtap_position *position, rowtap_log_extent *extent,
                                  rowtap_error **error);
-    /* Optional. Called after a log_open with no `resume`. If the log starts inside a transaction, returns its label and
-     * sets the last ordinal that is passed over; otherwise returns NULL. */
-    const char *(*log_started_inside)(void *log, uint64_t *ordinal);
 };
 
-/* Sends a message to the host's logger, if it has one. */
+/* What a driver asks of the library. Any thread may call these.
+ *
+ * Sends a message to the host's `log` hook, if it has one. */
 ROWTAP_API void rowtap_config_log(const rowtap_config *config, rowtap_severity severity, const char *format, ...)
     ROWTAP_PRINTF(3);
 
-/* Writes a fresh password for a new connection, terminated, to `out`: from the host's callback, else from the
+/* Writes a fresh password for a new connection, terminated, to `out`: from the host's hook, else from the
  * `password_file` option. Returns ROWTAP_END if neither has one; the URI's comes next, then the `password` option. */
 ROWTAP_API rowtap_status rowtap_config_password(const rowtap_config *config, char *out, size_t capacity,
                                                 rowtap_error **error);
+
+/* Calls the allocator that rowtap_allocator_set gave, or the C library's. */
+ROWTAP_API void *rowtap_reallocate(void *block, size_t size);
 
 ROWTAP_END_DECLS
 #endif

@@ -6,7 +6,7 @@
 
 ROWTAP_BEGIN_DECLS
 
-/* Made only by the library, so it may grow at its end. Read-only. */
+/* Made only by the library, so it may grow at its end. */
 typedef struct rowtap_error {
     rowtap_status status;
     const char *message;
@@ -20,11 +20,13 @@ ROWTAP_API void rowtap_error_free(rowtap_error *error);
 /* A fixed lower-case name such as "history-lost". */
 ROWTAP_API const char *rowtap_status_name(rowtap_status status);
 
-/* For drivers: sets *error, unless `error` is NULL or already holds one. The first newline of `format` itself (never
- * one from an argument) ends the message and starts the remedy. */
+/* These two are for drivers, and for hosts that want one kind of error throughout.
+ *
+ * Sets *error, unless `error` is NULL or already holds one. The first newline of `format` itself (never one from an
+ * argument) ends the message and starts the remedy. */
 ROWTAP_API void rowtap_error_set(rowtap_error **error, rowtap_status status, const char *format, ...) ROWTAP_PRINTF(3);
 
-/* For drivers: adds the table or the position to *error. NULL arguments, and fields that are set, are left alone. */
+/* Adds the table or the position to *error. NULL arguments, and fields that are set, are left alone. */
 ROWTAP_API void rowtap_error_locate(rowtap_error **error, const char *table, const char *position);
 
 ROWTAP_END_DECLS

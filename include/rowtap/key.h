@@ -12,31 +12,28 @@ typedef struct rowtap_bound {
     bool after;
 } rowtap_bound;
 
-/* The keys between two cuts, in the order of the index. A chunk's range has no `after`, so it is half-open. */
+/* The keys between two cuts, in the order of the index. A chunk's range has no `after`, so it is half-open.
+ * It never grows. */
 typedef struct rowtap_range {
     rowtap_bound from;
     rowtap_bound to;
 } rowtap_range;
 
-/* Immutable, so any thread may use it. It decides the order of text; every other type is ordered by value. */
-typedef struct rowtap_comparator rowtap_comparator;
+/* An order of text; every other type is ordered by value. Fill one in for an order of your own, or get a built-in one
+ * from rowtap_comparator_new. Any thread may use it. */
+typedef struct rowtap_comparator {
+    size_t size;
+    const char *name; /* offsets and chunks record it, so it changes whenever the order does */
+    /* Negative, zero or positive, like strcmp, and a total order. NULL orders by code point. */
+    int (*order)(void *context, rowtap_bytes a, rowtap_bytes b);
+    void *context;
+} rowtap_comparator;
 
 /* `mode` is "default" (with no source to ask, code-point order), "case-insensitive" (ICU at secondary strength, in
  * `locale`, or the root locale for NULL) or "binary". The caller frees *out. */
 ROWTAP_API rowtap_status rowtap_comparator_new(const char *mode, const char *locale, rowtap_comparator **out,
                                                rowtap_error **error);
-
-/* Negative, zero or positive, like strcmp. Must be a total order, and safe to call from any thread. */
-typedef int rowtap_text_order(void *context, rowtap_bytes a, rowtap_bytes b);
-
-/* A host's own order. Offsets record `name`, so change it whenever the order changes. `context` must outlive every
- * user of the comparator. The caller frees *out. */
-ROWTAP_API rowtap_status rowtap_comparator_new_custom(const char *name, rowtap_text_order *order, void *context,
-                                                      rowtap_comparator **out, rowtap_error **error);
 ROWTAP_API void rowtap_comparator_free(rowtap_comparator *comparator);
-
-/* Names the order, with the locale and the collator's version where they matter. */
-ROWTAP_API const char *rowtap_comparator_name(const rowtap_comparator *comparator);
 
 /* Orders two values of one type. NULL sorts first, and NaN last. A NULL comparator is "default". */
 ROWTAP_API int rowtap_value_compare(const rowtap_comparator *comparator, const rowtap_value *a, const rowtap_value *b);

@@ -18,7 +18,7 @@ ROWTAP_BEGIN_DECLS
 typedef struct rowtap_offset rowtap_offset;
 
 /* What an offset says apart from its tables. */
-typedef struct rowtap_offset_head {
+typedef struct rowtap_head {
     size_t size;
     const char *driver;
     const char *identity;  /* of the source, as its driver names it; never a credential */
@@ -36,7 +36,7 @@ typedef struct rowtap_offset_head {
     /* Never stored, and set only for a driver's log_open: the highest `high` of the kept watermarks. Delivered rows may
      * reflect the log up to there, so another server must share that much of it. */
     rowtap_point read_until;
-} rowtap_offset_head;
+} rowtap_head;
 
 typedef enum rowtap_phase {
     ROWTAP_PHASE_COPYING = 0,   /* the host holds exactly the rows of the finished ranges */
@@ -45,26 +45,25 @@ typedef enum rowtap_phase {
     ROWTAP_PHASE_SET_ASIDE = 3, /* not captured until it is copied again; no ranges, and perhaps no columns */
 } rowtap_phase;
 
-/* A range whose rows were delivered. */
+/* A range whose rows were delivered. It stands in arrays, so it never grows. */
 typedef struct rowtap_finished_range {
-    size_t size;
     rowtap_range range;
     const rowtap_watermark *watermark; /* always exact; NULL once the log position has passed it */
 } rowtap_finished_range;
 
-/* One table of an offset. Made only by the library, so it may grow at its end. */
-typedef struct rowtap_offset_table {
+/* One table of an offset. */
+typedef struct rowtap_table_progress {
+    size_t size;
     const rowtap_schema *schema;
     rowtap_phase phase;
+    const rowtap_finished_range *ranges; /* in key order */
     size_t range_count;
-} rowtap_offset_table;
+} rowtap_table_progress;
 
-/* These copy or retain their arguments. Ranges go to the table added last, in key order. The caller frees *out. They
- * fail with ROWTAP_BAD_USAGE for what could not be resumed from, and once the offset is shared or serialized. */
-ROWTAP_API rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **out, rowtap_error **error);
-ROWTAP_API rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase,
-                                                 rowtap_error **error);
-ROWTAP_API rowtap_status rowtap_offset_add_range(rowtap_offset *offset, const rowtap_finished_range *range,
+/* These copy or retain their arguments. The caller frees *out. They fail with ROWTAP_BAD_USAGE for what could not be
+ * resumed from, and once the offset is shared or serialized. A failure leaves the offset as it was. */
+ROWTAP_API rowtap_status rowtap_offset_new(const rowtap_head *head, rowtap_offset **out, rowtap_error **error);
+ROWTAP_API rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_table_progress *table,
                                                  rowtap_error **error);
 
 /* Takes one more reference, which the caller frees. */
@@ -72,10 +71,8 @@ ROWTAP_API rowtap_offset *rowtap_offset_retain(const rowtap_offset *offset);
 ROWTAP_API void rowtap_offset_free(rowtap_offset *offset);
 
 /* The results live as long as the offset. An index out of range gives NULL. */
-ROWTAP_API const rowtap_offset_head *rowtap_offset_get_head(const rowtap_offset *offset);
-ROWTAP_API const rowtap_offset_table *rowtap_offset_get_table(const rowtap_offset *offset, size_t table);
-ROWTAP_API const rowtap_finished_range *rowtap_offset_get_range(const rowtap_offset *offset, size_t table,
-                                                                size_t range);
+ROWTAP_API const rowtap_head *rowtap_offset_head(const rowtap_offset *offset);
+ROWTAP_API const rowtap_table_progress *rowtap_offset_table(const rowtap_offset *offset, size_t index);
 
 /* Sets *order negative, zero or positive as `a` is earlier than `b`, at the same place, or later: by generation, and
  * then in the log. Fails with ROWTAP_BAD_OFFSET if they come from different drivers, or within a generation from

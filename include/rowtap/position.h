@@ -36,7 +36,14 @@ typedef struct rowtap_watermark {
 } rowtap_watermark;
 
 /* Negative, zero or positive as `a` is before, at or after `b`. */
-ROWTAP_API int rowtap_point_compare(rowtap_point a, rowtap_point b);
+static inline int rowtap_point_compare(rowtap_point a, rowtap_point b)
+{
+    if (a.epoch != b.epoch)
+        return a.epoch < b.epoch ? -1 : 1;
+    if (a.file != b.file)
+        return a.file < b.file ? -1 : 1;
+    return (a.offset > b.offset) - (a.offset < b.offset);
+}
 
 ROWTAP_END_DECLS
 #endif

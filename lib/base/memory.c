@@ -1,6 +1,8 @@
 /* Allocation through the host's allocator, and helpers for the bytes and text that it holds. */
 #include "base/memory.h"
 
+#include <rowtap/driver.h>
+
 void *memory_new(size_t count, size_t item_size)
 {
     size_t size = 0;
@@ -82,6 +84,8 @@ void sized_write(void *theirs, const void *ours, size_t our_size)
 {
     size_t their_size = *(size_t *)theirs;
     memcpy(theirs, ours, MIN(our_size, their_size));
+    if (their_size > our_size)
+        memset((char *)theirs + our_size, 0, their_size - our_size);
     *(size_t *)theirs = their_size;
 }
 

@@ -30,9 +30,15 @@ bool memory_reserve(void *array_slot, size_t *capacity, size_t count, size_t ite
 void memory_wipe(void *block, size_t size);
 
 /* Copies between two versions of a public struct that starts with its size: reading zeroes the members that the caller
- * does not have, and writing leaves them out. */
+ * does not have, and writing leaves them out and zeroes those that only the caller has. */
 void sized_read(void *ours, size_t our_size, const void *theirs);
 void sized_write(void *theirs, const void *ours, size_t our_size);
+
+/* The next entry in a caller's array of such structs. */
+static inline const void *sized_next(const void *theirs)
+{
+    return (const char *)theirs + *(const size_t *)theirs;
+}
 
 static inline rowtap_bytes bytes_of(const void *data, size_t size)
 {

@@ -1,17 +1,16 @@
-/* The chunk object. Its blob is made with it, so serializing cannot fail. */
+/* The chunk object. Its blob is made with it. */
 #include "chunk/chunk.h"
 
 #include "base/error.h"
 #include "chunk/encoding.h"
 #include "chunk/envelope.h"
 
-struct rowtap_chunk {
-    rowtap_schema *schema;
-    rowtap_range range;
+typedef struct whole_chunk {
+    rowtap_chunk shown;
     char *identity;
     char *key_order;
     buffer blob;
-};
+} whole_chunk;
 
 enum {
     SECTION_SOURCE,
@@ -23,27 +22,29 @@ enum {
 static const envelope_format chunk_format = {
     .magic = "RTCK",
     .noun = "chunk",
-    .remedy = "Pass on the bytes of rowtap_chunk_serialize unchanged, or plan the table again.",
+    .remedy = "Pass on the chunk's blob unchanged, or plan the table again.",
     .version = 1,
     .section_count = SECTION_COUNT,
     .max_bytes = ENVELOPE_MAX_BYTES,
 };
 
-static rowtap_status fill_in(rowtap_chunk *chunk, const rowtap_range *range, rowtap_error **error)
+static rowtap_status fill_in(whole_chunk *chunk, const rowtap_range *range, rowtap_error **error)
 {
-    if (!chunk->identity || !chunk->key_order || !range_copy(chunk->schema, range, &chunk->range))
+    if (!chunk->identity || !chunk->key_order || !range_copy(chunk->shown.schema, range, &chunk->shown.range))
         return FAIL_NO_MEMORY(error);
     buffer section = {0};
     envelope_begin(&chunk->blob, &chunk_format);
     text_encode(&section, chunk->identity);
     text_encode(&section, chunk->key_order);
     envelope_take(&chunk->blob, SECTION_SOURCE, &section);
-    schema_encode(&section, chunk->schema);
+    schema_encode(&section, chunk->shown.schema);
     envelope_take(&chunk->blob, SECTION_SCHEMA, &section);
-    range_encode(&section, chunk->schema, &chunk->range);
+    range_encode(&section, chunk->shown.schema, &chunk->shown.range);
     envelope_take(&chunk->blob, SECTION_RANGE, &section);
     buffer_free(&section);
-    return envelope_finish(&chunk->blob, &chunk_format, error);
+    TRY(envelope_finish(&chunk->blob, &chunk_format, error));
+    chunk->shown.blob = buffer_bytes(&chunk->blob);
+    return ROWTAP_OK;
 }
 
 rowtap_status chunk_new(const rowtap_schema *schema, const rowtap_range *range, const char *identity,
@@ -51,17 +52,17 @@ rowtap_status chunk_new(const rowtap_schema *schema, const rowtap_range *range, 
 {
     *out = NULL;
     TRY(range_check(schema, range, error));
-    rowtap_chunk *chunk = memory_new(1, sizeof *chunk);
+    whole_chunk *chunk = memory_new(1, sizeof *chunk);
     if (!chunk)
         return FAIL_NO_MEMORY(error);
-    chunk->schema = rowtap_schema_retain(schema);
+    chunk->shown.schema = rowtap_schema_retain(schema);
     chunk->identity = memory_copy_text(identity);
     chunk->key_order = memory_copy_text(key_order);
     rowtap_status status = fill_in(chunk, range, error);
     if (status == ROWTAP_OK)
-        *out = chunk;
+        *out = &chunk->shown;
     else
-        rowtap_chunk_free(chunk);
+        rowtap_chunk_free(&chunk->shown);
     return status;
 }
 
@@ -93,37 +94,23 @@ rowtap_status rowtap_chunk_parse(rowtap_bytes blob, rowtap_chunk **out, rowtap_e
 
 void rowtap_chunk_free(rowtap_chunk *chunk)
 {
+    whole_chunk *whole = (whole_chunk *)chunk;
     if (!chunk)
         return;
-    rowtap_schema_free(chunk->schema);
+    rowtap_schema_free((rowtap_schema *)chunk->schema);
     range_free(&chunk->range);
-    memory_free(chunk->identity);
-    memory_free(chunk->key_order);
-    buffer_free(&chunk->blob);
-    memory_free(chunk);
-}
-
-const rowtap_schema *rowtap_chunk_schema(const rowtap_chunk *chunk)
-{
-    return chunk->schema;
-}
-
-const rowtap_range *rowtap_chunk_range(const rowtap_chunk *chunk)
-{
-    return &chunk->range;
-}
-
-rowtap_bytes rowtap_chunk_serialize(const rowtap_chunk *chunk)
-{
-    return buffer_bytes(&chunk->blob);
+    memory_free(whole->identity);
+    memory_free(whole->key_order);
+    buffer_free(&whole->blob);
+    memory_free(whole);
 }
 
 const char *chunk_identity(const rowtap_chunk *chunk)
 {
-    return chunk->identity;
+    return ((const whole_chunk *)chunk)->identity;
 }
 
 const char *chunk_key_order(const rowtap_chunk *chunk)
 {
-    return chunk->key_order;
+    return ((const whole_chunk *)chunk)->key_order;
 }

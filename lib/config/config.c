@@ -15,11 +15,7 @@ typedef struct setting {
 
 struct rowtap_config {
     rowtap_driver driver;
-    rowtap_comparator *comparator;
-    rowtap_logger *logger;
-    void *logger_context;
-    rowtap_password_source *password_source;
-    void *password_context;
+    rowtap_hooks hooks;
     size_t count;
     setting settings[];
 };
@@ -69,7 +65,6 @@ static rowtap_status config_new(rowtap_driver table, const rowtap_config *origin
         return FAIL_NO_MEMORY(error);
     if (original)
         *config = *original;
-    config->comparator = comparator_retain(config->comparator);
     config->driver = table;
     config->count = count;
 
@@ -110,7 +105,6 @@ void rowtap_config_free(rowtap_config *config)
         return;
     for (size_t i = 0; i < config->count; i++)
         forget_text(&config->settings[i]);
-    rowtap_comparator_free(config->comparator);
     memory_free(config);
 }
 
@@ -150,50 +144,43 @@ const rowtap_driver *config_driver(const rowtap_config *config)
     return &config->driver;
 }
 
-void rowtap_config_set_comparator(rowtap_config *config, const rowtap_comparator *comparator)
+const rowtap_option *config_option(const rowtap_config *config, const char *key)
 {
-    rowtap_comparator *retained = comparator_retain(comparator);
-    rowtap_comparator_free(config->comparator);
-    config->comparator = retained;
+    size_t index = find(config, key);
+    return index < config->count ? config->settings[index].option : NULL;
+}
+
+void rowtap_config_set_hooks(rowtap_config *config, const rowtap_hooks *hooks)
+{
+    config->hooks = (rowtap_hooks){0};
+    if (hooks)
+        sized_read(&config->hooks, sizeof config->hooks, hooks);
 }
 
 rowtap_status config_comparator(const rowtap_config *config, rowtap_comparator **out, rowtap_error **error)
 {
-    *out = comparator_retain(config->comparator);
-    if (*out)
-        return ROWTAP_OK;
+    if (config->hooks.comparator)
+        return comparator_copy(config->hooks.comparator, out, error);
     return rowtap_comparator_new(rowtap_config_get(config, "chunk.compare"), rowtap_config_get(config, "chunk.locale"),
                                  out, error);
 }
 
-void rowtap_config_set_logger(rowtap_config *config, rowtap_logger *logger, void *context)
-{
-    config->logger = logger;
-    config->logger_context = context;
-}
-
 void rowtap_config_log(const rowtap_config *config, rowtap_severity severity, const char *format, ...)
 {
-    if (!config->logger)
+    if (!config->hooks.log)
         return;
     buffer message = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&message, format, arguments);
     va_end(arguments);
-    config->logger(config->logger_context, severity, buffer_text(&message) ? message.data : format);
+    config->hooks.log(config->hooks.context, severity, buffer_text(&message) ? message.data : format);
     buffer_free(&message);
-}
-
-void rowtap_config_set_password_source(rowtap_config *config, rowtap_password_source *source, void *context)
-{
-    config->password_source = source;
-    config->password_context = context;
 }
 
 rowtap_status rowtap_config_password(const rowtap_config *config, char *out, size_t capacity, rowtap_error **error)
 {
-    if (capacity && config->password_source && config->password_source(config->password_context, out, capacity)) {
+    if (capacity && config->hooks.password && config->hooks.password(config->hooks.context, out, capacity)) {
         out[capacity - 1] = '\0';
         return ROWTAP_OK;
     }

@@ -11,26 +11,28 @@ static const rowtap_option options[] = {
     {OPTION("password"), .secret = true, .help = "The password, where the URI and the driver's own files give none."},
     {OPTION("password_file"),
      .help = "A file whose first line is the password. It is read again for each connection, and goes before any other "
-             "password but the host's callback."},
-    {OPTION("tables"),
+             "password but the host's hook."},
+    {OPTION("tables"), .role = ROWTAP_ROLE_TABLES,
      .help =
          "The tables to capture: patterns such as public.*, separated by commas. Double quotes keep a part as it is."},
-    {OPTION("tables.exclude"), .help = "Patterns of tables to leave out."},
+    {OPTION("tables.exclude"), .role = ROWTAP_ROLE_TABLES, .help = "Patterns of tables to leave out."},
     {OPTION("tables.rescan_ms"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "10000", .max = DAY_MS,
      .help = "How often to look for new tables that match a wildcard; 0 to look only when the capture connects."},
-    {OPTION("columns"),
+    {OPTION("columns"), .role = ROWTAP_ROLE_RULES,
      .help = "The only columns to deliver, as rules such as `public.t: id, name`, separated by semicolons."},
-    {OPTION("columns.exclude"), .help = "Columns to leave out, as rules of the same form."},
-    {OPTION("filter"), .help = "The only rows to deliver, as rules such as `public.t: id > 10 AND kind IN ('a', 'b')`, "
-                               "separated by semicolons."},
-    {OPTION("copy_again"),
+    {OPTION("columns.exclude"), .role = ROWTAP_ROLE_RULES, .help = "Columns to leave out, as rules of the same form."},
+    {OPTION("filter"), .role = ROWTAP_ROLE_RULES,
+     .help = "The only rows to deliver, as rules such as `public.t: id > 10 AND kind IN ('a', 'b')`, "
+             "separated by semicolons."},
+    {OPTION("copy_again"), .role = ROWTAP_ROLE_TABLES,
      .help = "Tables to truncate and copy anew as the capture opens, as patterns. Set it for one run only."},
     {OPTION("repeat_schemas"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
      .help = "Begin a resume with a schema event for every table, for a reader that has not seen them."},
     {OPTION("name"),
      .help =
          "Names what the capture keeps on the server, such as the slot and the publication. An existing publication "
-         "of this name is used. By default the driver derives one."},
+         "of this name is used. On PostgreSQL each capture that is not temporary needs its own; the command derives "
+         "one from the place of its offset."},
     {OPTION("temporary"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
      .help = "Keep nothing on the server after the capture ends. Its offsets cannot then be resumed from."},
     {OPTION("start"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "snapshot",
@@ -52,9 +54,10 @@ static const rowtap_option options[] = {
     {OPTION("chunk.compare"), .kind = ROWTAP_OPTION_CHOICE, .default_value = "default",
      .choices = "default|case-insensitive|binary", .help = "How text keys are ordered."},
     {OPTION("chunk.locale"), .help = "The ICU locale of the case-insensitive order. By default the root locale."},
-    {OPTION("snapshot.max_rows_per_second"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "0", .max = INT32_MAX,
+    {OPTION("snapshot.max_rows_per_second"), .role = ROWTAP_ROLE_PACE, .kind = ROWTAP_OPTION_NUMBER,
+     .default_value = "0", .max = INT32_MAX,
      .help = "Slows the snapshot to this rate over all workers; 0 for no limit."},
-    {OPTION("snapshot.paused"), .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
+    {OPTION("snapshot.paused"), .role = ROWTAP_ROLE_PACE, .kind = ROWTAP_OPTION_BOOLEAN, .default_value = "false",
      .help = "Starts no further chunk. Changes to the rows that are copied keep coming."},
     {OPTION("batch.max_events"), .kind = ROWTAP_OPTION_NUMBER, .default_value = "16384", .min = 1, .max = 10000000,
      .help = "The most changes from the log that one batch holds."},
@@ -94,6 +97,6 @@ const rowtap_option *rowtap_option_at(const rowtap_driver *driver, size_t index)
     /* A driver built against another release may have options of another size. */
     const rowtap_option *option = driver ? driver->options : NULL;
     for (index -= COUNT_OF(options); option && option->key && index > 0; index--)
-        option = (const rowtap_option *)(const void *)((const char *)option + option->size);
+        option = sized_next(option);
     return option && option->key ? option : NULL;
 }

@@ -185,7 +185,7 @@ static void locate(debezium_writer *writer, const rowtap_batch *batch)
 {
     if (!batch->offset)
         return;
-    const rowtap_position *position = &rowtap_offset_get_head(batch->offset)->position;
+    const rowtap_position *position = &rowtap_offset_head(batch->offset)->position;
     writer->read_point = position->point;
     if (batch->transaction_count > 0 && rowtap_point_compare(batch->transactions[0].point, position->point) < 0)
         writer->read_point = batch->transactions[0].point;

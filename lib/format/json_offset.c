@@ -74,14 +74,14 @@ static void write_progress(json_writer *out, const rowtap_offset *offset, size_t
         [ROWTAP_PHASE_STREAMING] = "streaming",
         [ROWTAP_PHASE_SET_ASIDE] = "set-aside",
     };
-    const rowtap_offset_table *table = rowtap_offset_get_table(offset, index);
+    const rowtap_table_progress *table = rowtap_offset_table(offset, index);
     json_syntax(out, "{\"table\":");
     json_text(out, table->schema->table.name);
     json_syntax(out, ",\"phase\":");
     json_text(out, phases[table->phase]);
     json_syntax(out, ",\"ranges\":[");
     for (size_t i = 0; i < table->range_count; i++) {
-        const rowtap_finished_range *finished = rowtap_offset_get_range(offset, index, i);
+        const rowtap_finished_range *finished = &table->ranges[i];
         json_syntax(out, i ? ",{" : "{");
         write_range(out, table->schema, &finished->range);
         if (finished->watermark)
@@ -91,7 +91,7 @@ static void write_progress(json_writer *out, const rowtap_offset *offset, size_t
     json_syntax(out, "]}");
 }
 
-static void write_place(json_writer *out, const rowtap_offset_head *head)
+static void write_place(json_writer *out, const rowtap_head *head)
 {
     json_syntax(out, "{\"position\":");
     json_text(out, head->position.text);
@@ -114,7 +114,7 @@ static void write_place(json_writer *out, const rowtap_offset_head *head)
     json_syntax(out, "}");
 }
 
-static void write_origin(json_writer *out, const rowtap_offset_head *head)
+static void write_origin(json_writer *out, const rowtap_head *head)
 {
     json_syntax(out, "\"version\":");
     json_unsigned(out, ROWTAP_OFFSET_VERSION);
@@ -140,18 +140,18 @@ rowtap_status rowtap_json_write_offset(const rowtap_offset *offset, rowtap_sink 
     json_writer out;
     TRY(json_open(&out, sink, context, error));
     json_syntax(&out, "{");
-    write_origin(&out, rowtap_offset_get_head(offset));
+    write_origin(&out, rowtap_offset_head(offset));
     json_syntax(&out, ",\"chw\":[");
-    for (size_t i = 0; rowtap_offset_get_table(offset, i); i++) {
+    for (size_t i = 0; rowtap_offset_table(offset, i); i++) {
         json_syntax(&out, i ? "," : "");
         write_progress(&out, offset, i);
     }
     json_syntax(&out, "],\"bop\":");
-    write_place(&out, rowtap_offset_get_head(offset));
+    write_place(&out, rowtap_offset_head(offset));
     json_syntax(&out, ",\"ts\":[");
-    for (size_t i = 0; rowtap_offset_get_table(offset, i); i++) {
+    for (size_t i = 0; rowtap_offset_table(offset, i); i++) {
         json_syntax(&out, i ? ",{" : "{");
-        json_schema(&out, rowtap_offset_get_table(offset, i)->schema);
+        json_schema(&out, rowtap_offset_table(offset, i)->schema);
         json_syntax(&out, "}");
     }
     json_syntax(&out, "]}\n");
@@ -160,13 +160,13 @@ rowtap_status rowtap_json_write_offset(const rowtap_offset *offset, rowtap_sink 
 
 rowtap_status rowtap_json_write_chunk(const rowtap_chunk *chunk, rowtap_sink *sink, void *context, rowtap_error **error)
 {
-    const rowtap_schema *schema = rowtap_chunk_schema(chunk);
+    const rowtap_schema *schema = chunk->schema;
     json_writer out;
     TRY(json_open(&out, sink, context, error));
     json_syntax(&out, "{\"table\":");
     json_text(&out, schema->table.name);
     json_syntax(&out, ",");
-    write_range(&out, schema, rowtap_chunk_range(chunk));
+    write_range(&out, schema, &chunk->range);
     json_syntax(&out, "}\n");
     return json_close(&out, error);
 }

@@ -1,6 +1,8 @@
 /* The buffer behind JSON output, and the parts that are written too seldom to need speed. */
 #include "format/json_writer.h"
 
+#include <rowtap/driver.h>
+
 #include "base/error.h"
 #include "row/schema.h"
 #include "row/value.h"

@@ -1,5 +1,5 @@
 /* The process's one allocator, and the library's version. The allocator changes only while no object exists. */
-#include <rowtap/common.h>
+#include <rowtap/driver.h>
 
 #include <stdlib.h>
 

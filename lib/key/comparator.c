@@ -7,14 +7,12 @@
 #include <unicode/ucol.h>
 #include <unicode/uloc.h>
 
-struct rowtap_comparator {
-    atomic_size_t references;
+/* One that the library made. */
+typedef struct made_comparator {
+    rowtap_comparator shown;
     buffer name;
-    bool is_default;
-    rowtap_text_order *order; /* NULL for byte order, which for UTF-8 is code-point order */
-    void *context;
     UCollator *collator;
-};
+} made_comparator;
 
 static int collate(void *collator, rowtap_bytes a, rowtap_bytes b)
 {
@@ -30,15 +28,15 @@ static bool locale_is_known(const char *locale)
     return !locale[0] || text_equal(locale, "root") || text_equal(locale, "und") || uloc_getISO3Language(locale)[0];
 }
 
-static rowtap_status open_collator(rowtap_comparator *comparator, const char *locale, rowtap_error **error)
+static rowtap_status open_collator(made_comparator *comparator, const char *locale, rowtap_error **error)
 {
     UErrorCode code = U_ZERO_ERROR;
     comparator->collator = locale_is_known(locale) ? ucol_open(locale, &code) : NULL;
     if (!comparator->collator || U_FAILURE(code))
         return FAIL(error, ROWTAP_BAD_USAGE, "ICU has no locale \"%s\"\nUse a name such as en, de_DE or sv.", locale);
     ucol_setStrength(comparator->collator, UCOL_SECONDARY);
-    comparator->order = collate;
-    comparator->context = comparator->collator;
+    comparator->shown.order = collate;
+    comparator->shown.context = comparator->collator;
 
     UVersionInfo version;
     ucol_getVersion(comparator->collator, version);
@@ -47,25 +45,26 @@ static rowtap_status open_collator(rowtap_comparator *comparator, const char *lo
     return ROWTAP_OK;
 }
 
-static rowtap_comparator *comparator_new(const char *name)
+static made_comparator *comparator_new(const char *name)
 {
-    rowtap_comparator *comparator = memory_new(1, sizeof *comparator);
+    made_comparator *comparator = memory_new(1, sizeof *comparator);
     if (comparator) {
-        atomic_init(&comparator->references, 1);
+        comparator->shown.size = sizeof comparator->shown;
         buffer_append_text(&comparator->name, name);
     }
     return comparator;
 }
 
-static rowtap_status finish(rowtap_comparator *comparator, rowtap_status status, rowtap_comparator **out,
+static rowtap_status finish(made_comparator *comparator, rowtap_status status, rowtap_comparator **out,
                             rowtap_error **error)
 {
-    if (status == ROWTAP_OK && !buffer_text(&comparator->name))
+    comparator->shown.name = buffer_text(&comparator->name);
+    if (status == ROWTAP_OK && !comparator->shown.name)
         status = FAIL_NO_MEMORY(error);
     if (status == ROWTAP_OK)
-        *out = comparator;
+        *out = &comparator->shown;
     else
-        rowtap_comparator_free(comparator);
+        rowtap_comparator_free(&comparator->shown);
     return status;
 }
 
@@ -76,55 +75,46 @@ rowtap_status rowtap_comparator_new(const char *mode, const char *locale, rowtap
     if (!collated && !text_equal(mode, "default") && !text_equal(mode, "binary"))
         return FAIL(error, ROWTAP_BAD_USAGE, "there is no comparator \"%s\"\nUse default, case-insensitive or binary.",
                     mode ? mode : "");
-    rowtap_comparator *comparator = comparator_new(mode);
+    made_comparator *comparator = comparator_new(mode);
     if (!comparator)
         return FAIL_NO_MEMORY(error);
-    comparator->is_default = text_equal(mode, "default");
     return finish(comparator, collated ? open_collator(comparator, locale ? locale : "", error) : ROWTAP_OK, out,
                   error);
 }
 
-rowtap_status rowtap_comparator_new_custom(const char *name, rowtap_text_order *order, void *context,
-                                           rowtap_comparator **out, rowtap_error **error)
+rowtap_status comparator_copy(const rowtap_comparator *given, rowtap_comparator **out, rowtap_error **error)
 {
     *out = NULL;
-    if (!name || !order)
-        return FAIL(error, ROWTAP_BAD_USAGE, "a custom comparator needs a name and a function");
-    rowtap_comparator *comparator = comparator_new("custom ");
+    rowtap_comparator own;
+    sized_read(&own, sizeof own, given);
+    if (!own.name || (own.order && (text_equal(own.name, "default") || text_equal(own.name, "binary"))))
+        return FAIL(error, ROWTAP_BAD_USAGE, "a comparator needs its size, and a name of its own");
+    made_comparator *comparator = comparator_new(own.name);
     if (!comparator)
         return FAIL_NO_MEMORY(error);
-    buffer_append_text(&comparator->name, name);
-    comparator->order = order;
-    comparator->context = context;
+    comparator->shown = own;
     return finish(comparator, ROWTAP_OK, out, error);
-}
-
-rowtap_comparator *comparator_retain(const rowtap_comparator *comparator)
-{
-    rowtap_comparator *shared = (rowtap_comparator *)comparator;
-    if (shared)
-        atomic_fetch_add(&shared->references, 1);
-    return shared;
 }
 
 void rowtap_comparator_free(rowtap_comparator *comparator)
 {
-    if (!comparator || atomic_fetch_sub(&comparator->references, 1) != 1)
+    made_comparator *made = (made_comparator *)comparator;
+    if (!made)
         return;
-    if (comparator->collator)
-        ucol_close(comparator->collator);
-    buffer_free(&comparator->name);
-    memory_free(comparator);
+    if (made->collator)
+        ucol_close(made->collator);
+    buffer_free(&made->name);
+    memory_free(made);
 }
 
-const char *rowtap_comparator_name(const rowtap_comparator *comparator)
+const char *comparator_name(const rowtap_comparator *comparator)
 {
-    return comparator ? comparator->name.data : "default";
+    return comparator ? comparator->name : "default";
 }
 
 bool comparator_is_default(const rowtap_comparator *comparator)
 {
-    return !comparator || comparator->is_default;
+    return text_equal(comparator_name(comparator), "default");
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

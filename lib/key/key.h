@@ -27,8 +27,11 @@ bool bound_precedes(const rowtap_comparator *comparator, const rowtap_schema *sc
 /* Whether two bounds are stored alike. */
 bool bound_identical(const rowtap_schema *schema, rowtap_bound a, rowtap_bound b);
 
-/* Takes one more reference, which the caller frees. */
-rowtap_comparator *comparator_retain(const rowtap_comparator *comparator);
+/* Checks a host's comparator, and makes one that shares its context. The caller frees *out. */
+rowtap_status comparator_copy(const rowtap_comparator *given, rowtap_comparator **out, rowtap_error **error);
+
+/* NULL is "default". */
+const char *comparator_name(const rowtap_comparator *comparator);
 
 /* Whether it stands for the source's own order, and so can never disagree with it. */
 bool comparator_is_default(const rowtap_comparator *comparator);

@@ -64,9 +64,6 @@ static rowtap_status apply(memory_change *change, rowtap_error **error)
     memory_table *table = change->table;
     if (!table)
         return ROWTAP_OK;
-    const char *name = memory_schema_name(table->schema);
-    if (table->schema != change->schema)
-        return FAIL_TABLE(error, ROWTAP_TABLE_CHANGED, name, "%s got a new column meanwhile\nWrite it again.", name);
     if (change->key || change->after)
         return apply_rows(change, error);
 
@@ -97,7 +94,7 @@ static void undo(memory_change *change)
     }
 }
 
-static rowtap_status apply_all(rowtap_memory_transaction *transaction, rowtap_error **error)
+static rowtap_status apply_all(memory_transaction *transaction, rowtap_error **error)
 {
     for (size_t i = 0; i < transaction->change_count; i++) {
         rowtap_status status = apply(&transaction->changes[i], error);
@@ -112,7 +109,7 @@ static rowtap_status apply_all(rowtap_memory_transaction *transaction, rowtap_er
     return ROWTAP_OK;
 }
 
-static void append_to_log(rowtap_memory *database, rowtap_memory_transaction *transaction)
+static void append_to_log(rowtap_memory *database, memory_transaction *transaction)
 {
     transaction->commit_time_us = clock_wall_us();
     transaction->bytes = sizeof *transaction;
@@ -130,15 +127,20 @@ static void append_to_log(rowtap_memory *database, rowtap_memory_transaction *tr
     memory_readers_notify(database);
 }
 
-rowtap_status rowtap_memory_commit(rowtap_memory_transaction *transaction, rowtap_error **error)
+rowtap_status rowtap_memory_commit(rowtap_memory *database, const rowtap_memory_change *changes, size_t count,
+                                   uint64_t *position, rowtap_error **error)
 {
-    rowtap_memory *database = transaction->database;
+    memory_transaction *transaction = NULL;
     monitor_enter(&database->lock);
-    rowtap_status status = apply_all(transaction, error);
+    rowtap_status status = memory_transaction_new(database, changes, count, &transaction, error);
+    if (status == ROWTAP_OK)
+        status = apply_all(transaction, error);
     if (status == ROWTAP_OK)
         append_to_log(database, transaction);
     else
         memory_transaction_free(transaction);
+    if (position)
+        *position = database->log_end;
     monitor_leave(&database->lock);
     return status;
 }

@@ -40,7 +40,7 @@ void rowtap_memory_free(rowtap_memory *database)
     if (!database)
         return;
     while (database->oldest) {
-        rowtap_memory_transaction *transaction = database->oldest;
+        memory_transaction *transaction = database->oldest;
         database->oldest = transaction->next;
         memory_transaction_free(transaction);
     }
@@ -59,7 +59,7 @@ const rowtap_driver *rowtap_memory_driver(rowtap_memory *database)
     return &database->driver;
 }
 
-uint64_t rowtap_memory_position(rowtap_memory *database)
+uint64_t memory_position(rowtap_memory *database)
 {
     monitor_enter(&database->lock);
     uint64_t position = database->log_end;

@@ -22,16 +22,14 @@ typedef struct memory_change {
     memory_row *replaced;     /* the tree that it swapped out, until the commit is sure */
 } memory_change;
 
-struct rowtap_memory_transaction {
-    rowtap_memory *database;
+typedef struct memory_transaction {
     memory_change *changes;
     size_t change_count;
-    size_t change_capacity;
     size_t altered_until; /* no change from here on adds a column */
     int64_t commit_time_us;
     uint64_t bytes;                  /* that it holds in the log */
-    rowtap_memory_transaction *next; /* in the log */
-};
+    struct memory_transaction *next; /* in the log */
+} memory_transaction;
 
 struct rowtap_memory {
     monitor lock;
@@ -39,8 +37,8 @@ struct rowtap_memory {
     char *identity;
     uint64_t disconnects;
     memory_table *tables;
-    rowtap_memory_transaction *oldest; /* the log holds the commits from `log_start` up to `log_end` */
-    rowtap_memory_transaction *newest;
+    memory_transaction *oldest; /* the log holds the commits from `log_start` up to `log_end` */
+    memory_transaction *newest;
     uint64_t log_start;
     uint64_t log_end;
     struct memory_log *readers;
@@ -65,12 +63,18 @@ typedef struct memory_connection {
 
 extern const rowtap_driver memory_driver;
 
-/* The caller of these four holds the lock. */
+/* The number of commits so far. */
+uint64_t memory_position(rowtap_memory *database);
+
+/* The caller of the rest holds the lock. */
 rowtap_status memory_find_table(const rowtap_memory *database, const char *name, memory_table **out,
                                 rowtap_error **error);
 rowtap_status memory_find_local(const rowtap_memory *database, const char *space, const char *local_name,
                                 memory_table **out, rowtap_error **error);
 rowtap_status memory_source_check(const memory_source *source, rowtap_error **error);
-void memory_transaction_free(rowtap_memory_transaction *transaction);
+/* Checks and copies the changes, and touches no row yet. The caller frees *out, also on failure. */
+rowtap_status memory_transaction_new(const rowtap_memory *database, const rowtap_memory_change *changes, size_t count,
+                                     memory_transaction **out, rowtap_error **error);
+void memory_transaction_free(memory_transaction *transaction);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct followed_table {
 typedef struct memory_log {
     memory_source *source;
     struct memory_log *next_reader;
-    const rowtap_memory_transaction *transaction; /* the one at `position`; NULL at the log's end */
+    const memory_transaction *transaction; /* the one at `position`; NULL at the log's end */
     uint64_t position;
     uint64_t ordinal; /* changes of that transaction that were passed */
     bool begun;
@@ -33,8 +33,7 @@ static rowtap_status parse_position(const char *text, uint64_t *position, rowtap
 {
     size_t digits = strspn(text, "0123456789");
     if (digits == 0 || digits > 18 || text[digits])
-        return FAIL(error, ROWTAP_BAD_USAGE, "\"%s\" is not a position\nGive a count from rowtap_memory_position.",
-                    text);
+        return FAIL(error, ROWTAP_BAD_USAGE, "\"%s\" is not a position\nGive one from rowtap_memory_commit.", text);
     for (*position = 0; *text; text++)
         *position = *position * 10 + (uint64_t)(*text - '0');
     return ROWTAP_OK;
@@ -52,7 +51,7 @@ static rowtap_status choose_start(const memory_source *source, uint64_t *positio
     return ROWTAP_OK;
 }
 
-static rowtap_status seek(memory_log *log, const rowtap_offset_head *resume, rowtap_error **error)
+static rowtap_status seek(memory_log *log, const rowtap_head *resume, rowtap_error **error)
 {
     const rowtap_memory *database = log->source->database;
     if (resume) {
@@ -79,7 +78,7 @@ static rowtap_status seek(memory_log *log, const rowtap_offset_head *resume, row
 static const rowtap_schema *schema_here(const memory_log *log, const memory_table *table)
 {
     uint64_t first = log->ordinal;
-    for (const rowtap_memory_transaction *later = log->transaction; later; later = later->next, first = 0) {
+    for (const memory_transaction *later = log->transaction; later; later = later->next, first = 0) {
         for (uint64_t i = first; i < later->change_count; i++) {
             if (later->changes[i].table == table)
                 return later->changes[i].schema;
@@ -104,8 +103,8 @@ static rowtap_status follow(memory_log *log, rowtap_chosen_table *chosen, rowtap
     return ROWTAP_OK;
 }
 
-static rowtap_status start_reader(memory_log *log, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                                  size_t count, rowtap_error **error)
+static rowtap_status start_reader(memory_log *log, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                                  rowtap_error **error)
 {
     rowtap_memory *database = log->source->database;
     TRY(memory_source_check(log->source, error));
@@ -120,7 +119,7 @@ static rowtap_status start_reader(memory_log *log, const rowtap_offset_head *res
     return ROWTAP_OK;
 }
 
-rowtap_status memory_log_open(void *link, const rowtap_offset_head *resume, rowtap_chosen_table *tables, size_t count,
+rowtap_status memory_log_open(void *link, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
                               void **out, rowtap_error **error)
 {
     memory_source *source = ((memory_connection *)link)->source;
@@ -250,7 +249,7 @@ rowtap_status memory_log_mark(void *handle, rowtap_error **error)
 {
     (void)error;
     memory_log *log = handle;
-    log->mark = rowtap_memory_position(log->source->database);
+    log->mark = memory_position(log->source->database);
     return ROWTAP_OK;
 }
 
@@ -259,7 +258,7 @@ static void discard_before(rowtap_memory *database, uint64_t position)
     for (const memory_log *log = database->readers; log; log = log->next_reader)
         position = MIN(position, log->needed);
     for (; database->log_start < position; database->log_start++) {
-        rowtap_memory_transaction *transaction = database->oldest;
+        memory_transaction *transaction = database->oldest;
         database->oldest = transaction->next;
         memory_transaction_free(transaction);
     }
@@ -302,7 +301,7 @@ rowtap_status memory_log_measure(void *link, const rowtap_position *position, ro
     monitor_enter(&database->lock);
     extent->end.offset = database->log_end;
     uint64_t at = database->log_start;
-    for (const rowtap_memory_transaction *kept = database->oldest; kept; kept = kept->next, at++) {
+    for (const memory_transaction *kept = database->oldest; kept; kept = kept->next, at++) {
         extent->retained_bytes += kept->bytes;
         extent->lag_bytes += at >= position->point.offset ? kept->bytes : 0;
     }

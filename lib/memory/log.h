@@ -4,7 +4,7 @@
 
 #include "memory/database.h"
 
-rowtap_status memory_log_open(void *link, const rowtap_offset_head *resume, rowtap_chosen_table *tables, size_t count,
+rowtap_status memory_log_open(void *link, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
                               void **out, rowtap_error **error);
 rowtap_status memory_log_next(void *handle, int timeout_ms, rowtap_record *record, rowtap_error **error);
 rowtap_status memory_log_position(void *handle, rowtap_position *position, rowtap_error **error);

@@ -30,7 +30,7 @@ static rowtap_status copy_parts(rowtap_schema *copy, const rowtap_schema *schema
     for (size_t i = 0; i < rowtap_schema_table(schema)->key_count; i++) {
         rowtap_key_part part = *rowtap_schema_key_part(schema, i);
         part.ordered_by_server = order && rowtap_schema_column(schema, part.column)->type == ROWTAP_TYPE_TEXT;
-        part.collation = part.ordered_by_server ? rowtap_comparator_name(order) : NULL;
+        part.collation = part.ordered_by_server ? order->name : NULL;
         TRY(rowtap_schema_add_key_part(copy, &part, error));
     }
     return ROWTAP_OK;

@@ -29,8 +29,8 @@ static rowtap_status record_table(merge *state, size_t index, rowtap_offset *off
 
 static rowtap_status update_offset(merge *state, rowtap_error **error)
 {
-    rowtap_offset_head head = state->head;
-    const rowtap_offset_head *old = rowtap_offset_get_head(state->offset);
+    rowtap_head head = state->head;
+    const rowtap_head *old = rowtap_offset_head(state->offset);
     head.driver = old->driver;
     head.identity = old->identity;
     head.key_order = old->key_order;
@@ -120,7 +120,7 @@ rowtap_status merge_settle(merge *state, rowtap_error **error)
 
 static bool move_head(merge *state, const rowtap_position *position, const char *transaction, uint64_t ordinal)
 {
-    rowtap_offset_head *head = &state->head;
+    rowtap_head *head = &state->head;
     state->unsent |= rowtap_point_compare(head->position.point, position->point) != 0 || head->ordinal != ordinal;
     head->position.point = position->point;
     head->ordinal = ordinal;
@@ -179,12 +179,12 @@ rowtap_status merge_announce_caught_up(merge *state, rowtap_error **error)
 
 static bool restore(merge *state, const rowtap_offset *start)
 {
-    const rowtap_offset_head *head = rowtap_offset_get_head(start);
+    const rowtap_head *head = rowtap_offset_head(start);
     size_t count = offset_table_count(start);
     state->offset = rowtap_offset_retain(start);
     state->tables = memory_new(count, sizeof *state->tables);
     state->active = memory_new(count, sizeof *state->active);
-    state->head = (rowtap_offset_head){.size = sizeof state->head, .begun = head->begun};
+    state->head = (rowtap_head){.size = sizeof state->head, .begun = head->begun};
     if (!state->tables || !state->active || !move_head(state, &head->position, head->transaction, head->ordinal) ||
         !ARRAY_RESERVE(state->pending, state->pending_capacity, head->pending_count + 1))
         return false;
@@ -194,7 +194,7 @@ static bool restore(merge *state, const rowtap_offset *start)
 
     state->table_count = count;
     for (size_t i = 0; i < count; i++) {
-        const rowtap_offset_table *stored = rowtap_offset_get_table(start, i);
+        const rowtap_table_progress *stored = rowtap_offset_table(start, i);
         state->tables[i] = (merge_table){.schema = rowtap_schema_retain(stored->schema), .phase = stored->phase};
         if (stored->phase == ROWTAP_PHASE_STREAMING || stored->phase == ROWTAP_PHASE_SET_ASIDE)
             continue;

@@ -51,7 +51,7 @@ rowtap_status pending_learn(merge *state, const rowtap_watermark *watermark, row
 
 bool pending_all_seen(const rowtap_offset *floor, const rowtap_watermark *watermark)
 {
-    const rowtap_offset_head *head = rowtap_offset_get_head(floor);
+    const rowtap_head *head = rowtap_offset_head(floor);
     if (!watermark->exact)
         return !point_before(watermark->low, head->position.point);
     for (size_t i = 0; i < head->pending_count; i++) {

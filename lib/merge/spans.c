@@ -68,11 +68,12 @@ bool spans_split(span_map *map, const rowtap_schema *schema, size_t index, rowta
 
 bool spans_restore(span_map *map, const rowtap_offset *offset, size_t table)
 {
-    const rowtap_schema *schema = rowtap_offset_get_table(offset, table)->schema;
+    const rowtap_schema *schema = rowtap_offset_table(offset, table)->schema;
     if (!spans_reset(map, false))
         return false;
-    const rowtap_finished_range *finished = NULL;
-    for (size_t i = 0; (finished = rowtap_offset_get_range(offset, table, i)); i++) {
+    const rowtap_table_progress *progress = rowtap_offset_table(offset, table);
+    for (size_t i = 0; i < progress->range_count; i++) {
+        const rowtap_finished_range *finished = &progress->ranges[i];
         const rowtap_range *range = &finished->range;
         if (!bound_identical(schema, range->from, spans_range(map, map->count - 1).from) &&
             !spans_split(map, schema, map->count - 1, range->from))
@@ -90,7 +91,7 @@ bool spans_restore(span_map *map, const rowtap_offset *offset, size_t table)
 rowtap_status spans_record(const span_map *map, rowtap_offset *offset, size_t table, rowtap_error **error)
 {
     for (size_t i = 0; i < map->count; i++) {
-        rowtap_finished_range range = {sizeof range, spans_range(map, i), map->spans[i].watermark};
+        rowtap_finished_range range = {spans_range(map, i), map->spans[i].watermark};
         if (map->spans[i].finished)
             TRY(offset_append_range(offset, table, &range, error));
     }

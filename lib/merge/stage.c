@@ -12,9 +12,9 @@ rowtap_status stage_open(stage *staged, const rowtap_offset *start, rowtap_error
         return FAIL_NO_MEMORY(error);
     staged->table_count = offset_table_count(start);
     for (size_t i = 0; i < staged->table_count; i++)
-        staged->tables[i].schema = rowtap_schema_retain(rowtap_offset_get_table(start, i)->schema);
+        staged->tables[i].schema = rowtap_schema_retain(rowtap_offset_table(start, i)->schema);
 
-    const rowtap_offset_head *head = rowtap_offset_get_head(start);
+    const rowtap_head *head = rowtap_offset_head(start);
     if (head->transaction) {
         buffer_append_text(&staged->label, head->transaction);
         staged->ordinal = head->ordinal;

@@ -39,7 +39,7 @@ struct merge {
     size_t kept_watermarks;
     size_t continued_reads;
     /* Where the log stands. It owns its position, label and xids; the other strings are the offset's. */
-    rowtap_offset_head head;
+    rowtap_head head;
     uint32_t *pending;
     size_t pending_capacity;
     rowtap_watermark *newest; /* every read from now on sees what this one did */

@@ -130,8 +130,8 @@ static rowtap_status read_end(void *connection, rowtap_error **error)
     return chunk_reader_end(connection, error);
 }
 
-static rowtap_status open_log(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                              size_t count, void **log, rowtap_error **error)
+static rowtap_status open_log(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                              void **log, rowtap_error **error)
 {
     return log_open(link_of(connection), resume, tables, count, log, error);
 }

@@ -70,7 +70,7 @@ rowtap_status rowtap_offset_serialize(const rowtap_offset *offset, rowtap_bytes 
 
 static rowtap_status decode_head(cursor *sections, rowtap_offset **out, rowtap_error **error)
 {
-    rowtap_offset_head head = {.size = sizeof head};
+    rowtap_head head = {.size = sizeof head};
     TRY(source_decode(&sections[SECTION_SOURCE], &head));
     rowtap_status status = bop_decode(&sections[SECTION_BOP], &head);
     if (status == ROWTAP_OK)

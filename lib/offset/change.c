@@ -177,7 +177,7 @@ static void encode_steps(buffer *out, const table_list *base, const table_list *
     buffer_free(&diff.is);
 }
 
-static bool same_source(const rowtap_offset_head *a, const rowtap_offset_head *b)
+static bool same_source(const rowtap_head *a, const rowtap_head *b)
 {
     return text_equal(a->driver, b->driver) && text_equal(a->identity, b->identity) &&
            text_equal(a->key_order, b->key_order) && text_equal(a->selection, b->selection) &&
@@ -231,7 +231,7 @@ static rowtap_status check_base(cursor *in, const rowtap_offset *base, rowtap_er
 
 static rowtap_status decode_head(cursor *sections, const rowtap_offset *base, rowtap_offset **out, rowtap_error **error)
 {
-    rowtap_offset_head head = {.size = sizeof head};
+    rowtap_head head = {.size = sizeof head};
     if (base && sections[SECTION_SOURCE].failed) {
         head.driver = base->head.driver;
         head.identity = base->head.identity;

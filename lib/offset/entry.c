@@ -17,7 +17,8 @@ rowtap_status entry_new(const rowtap_schema *schema, rowtap_phase phase, table_e
     if (!entry)
         return FAIL_NO_MEMORY(error);
     atomic_init(&entry->references, 1);
-    entry->table = (rowtap_offset_table){.schema = rowtap_schema_retain(schema), .phase = phase};
+    entry->table =
+        (rowtap_table_progress){.size = sizeof entry->table, .schema = rowtap_schema_retain(schema), .phase = phase};
     *out = entry;
     return ROWTAP_OK;
 }
@@ -98,18 +99,14 @@ static rowtap_status check_range(const table_entry *entry, const rowtap_finished
 
 rowtap_status entry_add_range(table_entry *entry, const rowtap_finished_range *range, rowtap_error **error)
 {
-    /* A size of zero would read as the range of all keys, and the table would never be copied. */
-    if (!range || range->size < offsetof(rowtap_finished_range, watermark))
-        return FAIL(error, ROWTAP_BAD_USAGE, "a finished range lacks its size");
-    rowtap_finished_range given;
-    sized_read(&given, sizeof given, range);
-    TRY(check_range(entry, &given, error));
+    TRY(check_range(entry, range, error));
+    if (!ARRAY_RESERVE(entry->ranges, entry->range_capacity, entry->table.range_count + 1))
+        return FAIL_NO_MEMORY(error);
+    entry->table.ranges = entry->ranges;
 
-    rowtap_finished_range copy = {.size = sizeof copy};
-    copy.watermark = given.watermark ? watermark_copy(given.watermark) : NULL;
-    if ((given.watermark && !copy.watermark) ||
-        !ARRAY_RESERVE(entry->ranges, entry->range_capacity, entry->table.range_count + 1) ||
-        !range_copy(entry->table.schema, &given.range, &copy.range)) {
+    rowtap_finished_range copy = {0};
+    copy.watermark = range->watermark ? watermark_copy(range->watermark) : NULL;
+    if ((range->watermark && !copy.watermark) || !range_copy(entry->table.schema, &range->range, &copy.range)) {
         memory_free(copy.watermark);
         return FAIL_NO_MEMORY(error);
     }
@@ -135,7 +132,7 @@ static rowtap_status decode_range(cursor *in, table_entry *entry, rowtap_error *
 {
     range_keys keys;
     rowtap_watermark watermark = {0};
-    rowtap_finished_range finished = {.size = sizeof finished, .range = range_decode(in, entry->table.schema, &keys)};
+    rowtap_finished_range finished = {.range = range_decode(in, entry->table.schema, &keys)};
     if (choice_decode(in, true)) {
         TRY(watermark_decode(in, &watermark));
         finished.watermark = &watermark;

@@ -21,8 +21,8 @@ typedef atomic_uint_least64_t kept_digest;
 typedef struct table_entry {
     atomic_size_t references;
     kept_digest digest;
-    rowtap_offset_table table;
-    rowtap_finished_range *ranges;
+    rowtap_table_progress table;
+    rowtap_finished_range *ranges; /* those of `table` */
     size_t range_capacity;
 } table_entry;
 

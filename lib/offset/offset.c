@@ -2,18 +2,19 @@
 #include "offset/state.h"
 
 #include "base/error.h"
+#include "key/key.h"
 #include "offset/place.h"
 
 /* Fills in the defaults and clears what has no meaning, so that equal offsets have equal heads. */
-static rowtap_status read_head(const rowtap_offset_head *given, rowtap_offset_head *head, rowtap_error **error)
+static rowtap_status read_head(const rowtap_head *given, rowtap_head *head, rowtap_error **error)
 {
-    *head = (rowtap_offset_head){0};
+    *head = (rowtap_head){0};
     if (given)
         sized_read(head, sizeof *head, given);
     if (!head->driver || !head->identity)
         return FAIL(error, ROWTAP_BAD_USAGE, "the head of an offset lacks its size, driver or identity");
     if (!head->key_order)
-        head->key_order = rowtap_comparator_name(NULL);
+        head->key_order = comparator_name(NULL);
     if (!head->position.text)
         head->position.text = "";
     if (!head->transaction) {
@@ -38,10 +39,10 @@ static const void *place_copy(char **room, const void *data, size_t size)
     return copy;
 }
 
-rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **out, rowtap_error **error)
+rowtap_status rowtap_offset_new(const rowtap_head *head, rowtap_offset **out, rowtap_error **error)
 {
     *out = NULL;
-    rowtap_offset_head own;
+    rowtap_head own;
     TRY(read_head(head, &own, error));
     const char **texts[] = {&own.driver,         &own.identity,    &own.key_order, &own.position.text,
                             &own.position.state, &own.transaction, &own.selection};
@@ -63,7 +64,7 @@ rowtap_status rowtap_offset_new(const rowtap_offset_head *head, rowtap_offset **
     return ROWTAP_OK;
 }
 
-rowtap_status offset_derive(const rowtap_offset *base, const rowtap_offset_head *head, rowtap_offset **out,
+rowtap_status offset_derive(const rowtap_offset *base, const rowtap_head *head, rowtap_offset **out,
                             rowtap_error **error)
 {
     TRY(rowtap_offset_new(head, out, error));
@@ -86,26 +87,37 @@ static rowtap_status check_table(const rowtap_offset *offset, size_t table, rowt
     return ROWTAP_OK;
 }
 
-static rowtap_status put_table(rowtap_offset *offset, size_t table, const rowtap_schema *schema, rowtap_phase phase,
+static rowtap_status put_table(rowtap_offset *offset, size_t index, const rowtap_table_progress *table,
                                rowtap_error **error)
 {
     table_entry *entry = NULL;
     TRY(check_unshared(offset, error));
-    TRY(entry_new(schema, phase, &entry, error));
-    return tables_put(&offset->tables, table, entry, error);
+    TRY(entry_new(table->schema, table->phase, &entry, error));
+    for (size_t i = 0; i < table->range_count; i++) {
+        rowtap_status status = entry_add_range(entry, &table->ranges[i], error);
+        if (status != ROWTAP_OK) {
+            entry_free(entry);
+            return status;
+        }
+    }
+    return tables_put(&offset->tables, index, entry, error);
 }
 
-rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase,
-                                      rowtap_error **error)
+rowtap_status rowtap_offset_add_table(rowtap_offset *offset, const rowtap_table_progress *table, rowtap_error **error)
 {
-    return put_table(offset, offset_table_count(offset), schema, phase, error);
+    /* Cut short, it would read as having no ranges, and the rows that the host holds would come again. */
+    if (!table || table->size < offsetof(rowtap_table_progress, range_count) + sizeof table->range_count)
+        return FAIL(error, ROWTAP_BAD_USAGE, "a table of an offset lacks its size");
+    rowtap_table_progress own;
+    sized_read(&own, sizeof own, table);
+    return put_table(offset, offset_table_count(offset), &own, error);
 }
 
 rowtap_status offset_set_table(rowtap_offset *offset, size_t table, const rowtap_schema *schema, rowtap_phase phase,
                                rowtap_error **error)
 {
     TRY(check_table(offset, table, error));
-    return put_table(offset, table, schema, phase, error);
+    return put_table(offset, table, &(rowtap_table_progress){.schema = schema, .phase = phase}, error);
 }
 
 rowtap_status offset_append_range(rowtap_offset *offset, size_t table, const rowtap_finished_range *range,
@@ -114,11 +126,6 @@ rowtap_status offset_append_range(rowtap_offset *offset, size_t table, const row
     TRY(check_unshared(offset, error));
     TRY(check_table(offset, table, error));
     return tables_add_range(&offset->tables, table, range, error);
-}
-
-rowtap_status rowtap_offset_add_range(rowtap_offset *offset, const rowtap_finished_range *range, rowtap_error **error)
-{
-    return offset_append_range(offset, MAX(offset_table_count(offset), 1) - 1, range, error);
 }
 
 rowtap_offset *rowtap_offset_retain(const rowtap_offset *offset)
@@ -146,25 +153,17 @@ size_t offset_table_count(const rowtap_offset *offset)
     return tables_count(offset->tables);
 }
 
-const rowtap_offset_head *rowtap_offset_get_head(const rowtap_offset *offset)
+const rowtap_head *rowtap_offset_head(const rowtap_offset *offset)
 {
     return &offset->head;
 }
 
-const rowtap_offset_table *rowtap_offset_get_table(const rowtap_offset *offset, size_t table)
+const rowtap_table_progress *rowtap_offset_table(const rowtap_offset *offset, size_t index)
 {
-    return table < offset_table_count(offset) ? &tables_get(offset->tables, table)->table : NULL;
+    return index < offset_table_count(offset) ? &tables_get(offset->tables, index)->table : NULL;
 }
 
-const rowtap_finished_range *rowtap_offset_get_range(const rowtap_offset *offset, size_t table, size_t range)
-{
-    if (table >= offset_table_count(offset))
-        return NULL;
-    const table_entry *entry = tables_get(offset->tables, table);
-    return range < entry->table.range_count ? &entry->ranges[range] : NULL;
-}
-
-static int compare_heads(const rowtap_offset_head *a, const rowtap_offset_head *b)
+static int compare_heads(const rowtap_head *a, const rowtap_head *b)
 {
     if (a->generation != b->generation)
         return a->generation < b->generation ? -1 : 1;

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 
 /* A new offset, not yet shared, with this head and the tables of `base`. The caller frees *out. */
-rowtap_status offset_derive(const rowtap_offset *base, const rowtap_offset_head *head, rowtap_offset **out,
+rowtap_status offset_derive(const rowtap_offset *base, const rowtap_head *head, rowtap_offset **out,
                             rowtap_error **error);
 
 /* Replaces one table of an offset that is not yet shared, leaving it with no ranges. */

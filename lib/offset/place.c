@@ -53,7 +53,7 @@ static rowtap_status xids_decode(cursor *in, const uint32_t **out, size_t *count
     return ROWTAP_OK;
 }
 
-void source_encode(buffer *out, const rowtap_offset_head *head)
+void source_encode(buffer *out, const rowtap_head *head)
 {
     text_encode(out, head->driver);
     text_encode(out, head->identity);
@@ -62,7 +62,7 @@ void source_encode(buffer *out, const rowtap_offset_head *head)
     buffer_append_le(out, head->generation, sizeof head->generation);
 }
 
-rowtap_status source_decode(cursor *in, rowtap_offset_head *head)
+rowtap_status source_decode(cursor *in, rowtap_head *head)
 {
     head->driver = cursor_text(in);
     head->identity = cursor_text(in);
@@ -72,7 +72,7 @@ rowtap_status source_decode(cursor *in, rowtap_offset_head *head)
     return decoded_whole(in);
 }
 
-void bop_encode(buffer *out, const rowtap_offset_head *head)
+void bop_encode(buffer *out, const rowtap_head *head)
 {
     point_encode(out, head->position.point);
     text_encode(out, head->position.text);
@@ -85,7 +85,7 @@ void bop_encode(buffer *out, const rowtap_offset_head *head)
     xids_encode(out, head->pending_xids, head->pending_count);
 }
 
-rowtap_status bop_decode(cursor *in, rowtap_offset_head *head)
+rowtap_status bop_decode(cursor *in, rowtap_head *head)
 {
     head->position.point = point_decode(in);
     head->position.text = cursor_text(in);

@@ -15,12 +15,12 @@ enum {
 rowtap_status xids_check(const uint32_t *xids, size_t count, rowtap_error **error);
 
 /* The part of the head that seldom changes, as a whole section. Decoded text borrows from the cursor's bytes. */
-void source_encode(buffer *out, const rowtap_offset_head *head);
-rowtap_status source_decode(cursor *in, rowtap_offset_head *head);
+void source_encode(buffer *out, const rowtap_head *head);
+rowtap_status source_decode(cursor *in, rowtap_head *head);
 
 /* The rest of the head, as a whole section. The caller frees `pending_xids`, even after a failure. */
-void bop_encode(buffer *out, const rowtap_offset_head *head);
-rowtap_status bop_decode(cursor *in, rowtap_offset_head *head);
+void bop_encode(buffer *out, const rowtap_head *head);
+rowtap_status bop_decode(cursor *in, rowtap_head *head);
 
 /* Of an exact watermark. The caller frees `running` after a success. */
 void watermark_encode(buffer *out, const rowtap_watermark *watermark);

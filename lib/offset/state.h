@@ -7,8 +7,8 @@
 
 struct rowtap_offset {
     atomic_size_t references;
-    _Atomic(buffer *) blob;  /* NULL until it is asked for */
-    rowtap_offset_head head; /* its xids and text follow this struct, in the same block */
+    _Atomic(buffer *) blob; /* NULL until it is asked for */
+    rowtap_head head;       /* its xids and text follow this struct, in the same block */
     table_list *tables;
 };
 

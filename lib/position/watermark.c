@@ -1,16 +1,7 @@
-/* The order of points, and what a watermark says of a transaction. */
+/* What a watermark says of a transaction. */
 #include "position/watermark.h"
 
 #include "base/memory.h"
-
-int rowtap_point_compare(rowtap_point a, rowtap_point b)
-{
-    if (a.epoch != b.epoch)
-        return a.epoch < b.epoch ? -1 : 1;
-    if (a.file != b.file)
-        return a.file < b.file ? -1 : 1;
-    return (a.offset > b.offset) - (a.offset < b.offset);
-}
 
 /* Comparing modulo 2^32 is safe because a server never lets a transaction that it may still stream fall 2^31 behind. */
 bool watermark_shows(const rowtap_watermark *watermark, uint32_t xid)

@@ -41,7 +41,7 @@ static rowtap_status check(void *connection, const rowtap_chosen_table *tables, 
 }
 
 /* The slot goes first, since a slot cannot be read without its publication. */
-static rowtap_status drop(void *connection, const rowtap_offset_head *head, rowtap_error **error)
+static rowtap_status drop(void *connection, const rowtap_head *head, rowtap_error **error)
 {
     pg_link *link = link_of(connection);
     pg_state state;
@@ -75,7 +75,7 @@ static rowtap_status measure_log(void *connection, const rowtap_position *positi
 {
     pg_link *link = link_of(connection);
     pg_state state;
-    TRY(pg_log_recall_state(link->source, &(rowtap_offset_head){.position = *position}, &state, error));
+    TRY(pg_log_recall_state(link->source, &(rowtap_head){.position = *position}, &state, error));
     PGresult *result = NULL;
     TRY(pg_link_query(link, &result, error,
                       "SELECT pg_current_wal_flush_lsn(), "
@@ -91,8 +91,8 @@ static rowtap_status measure_log(void *connection, const rowtap_position *positi
     return ROWTAP_OK;
 }
 
-static rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                              size_t count, void **log, rowtap_error **error)
+static rowtap_status log_open(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                              void **log, rowtap_error **error)
 {
     return pg_log_open(link_of(connection)->source, resume, tables, count, log, error);
 }

@@ -1,6 +1,8 @@
 /* Filling a block. Every array of a column that exists has room for `row_capacity` rows. */
 #include "row/block.h"
 
+#include <rowtap/driver.h>
+
 static uint8_t width_of(rowtap_type type)
 {
     switch (type) {

@@ -111,7 +111,7 @@ static rowtap_status consider(chooser *pick, const char *space, const char *loca
 static rowtap_status take_offset(chooser *pick, const rowtap_offset *offset, rowtap_error **error)
 {
     for (size_t i = 0; offset && i < offset_table_count(offset); i++) {
-        const rowtap_offset_table *stored = rowtap_offset_get_table(offset, i);
+        const rowtap_table_progress *stored = rowtap_offset_table(offset, i);
         candidate *found = NULL;
         TRY(consider(pick, stored->schema->table.space, stored->schema->table.local_name, false, &found, error));
         if (!found || found->table.schema)

@@ -6,17 +6,8 @@
 #include "runtime/source.h"
 #include "runtime/supervisor.h"
 
-static rowtap_status set_pace(rowtap_capture *capture, const char *key, const char *value, rowtap_error **error)
-{
-    monitor_enter(&capture->lock);
-    rowtap_status status = rowtap_config_set(capture->wanted, key, value, error);
-    supervisor_apply_pace(capture);
-    monitor_leave(&capture->lock);
-    return status;
-}
-
 /* A request to copy again joins those that no session has carried out yet. */
-static rowtap_status set_patterns(rowtap_config *config, const char *key, const char *value, rowtap_error **error)
+static rowtap_status set_option(rowtap_config *config, const char *key, const char *value, rowtap_error **error)
 {
     const char *waiting = text_equal(key, "copy_again") ? rowtap_config_get(config, key) : NULL;
     if (!waiting || !value)
@@ -29,12 +20,11 @@ static rowtap_status set_patterns(rowtap_config *config, const char *key, const 
     return status;
 }
 
-static bool selects(const char *key)
+static bool any_selects(const rowtap_config *config, const char *const *settings)
 {
-    static const char *const keys[] = {"tables",  "tables.exclude",  "copy_again",
-                                       "columns", "columns.exclude", "filter"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (text_equal(key, keys[i]))
+    for (; settings[0]; settings += 2) {
+        const rowtap_option *option = config_option(config, settings[0]);
+        if (option && (option->role == ROWTAP_ROLE_TABLES || option->role == ROWTAP_ROLE_RULES))
             return true;
     }
     return false;
@@ -47,12 +37,13 @@ static rowtap_status draft(rowtap_capture *capture, const char *const *settings,
     supervisor_forget_spent(capture);
     TRY(config_copy(capture->wanted, out, error));
     for (; settings[0]; settings += 2) {
-        if (!selects(settings[0]))
+        const rowtap_option *option = config_option(*out, settings[0]);
+        if (option && option->role == ROWTAP_ROLE_FIXED)
             return FAIL(error, ROWTAP_BAD_USAGE,
                         "option \"%s\" cannot change while a capture runs\nClose the capture, and open it again from "
                         "its offset.",
                         settings[0]);
-        TRY(set_patterns(*out, settings[0], settings[1], error));
+        TRY(set_option(*out, settings[0], settings[1], error));
     }
     return ROWTAP_OK;
 }
@@ -75,24 +66,24 @@ static rowtap_status vet(rowtap_capture *capture, const char *const *settings, r
     return status;
 }
 
-rowtap_status rowtap_capture_select(rowtap_capture *capture, const char *const *settings, rowtap_error **error)
+rowtap_status rowtap_capture_set(rowtap_capture *capture, const char *const *settings, rowtap_error **error)
 {
-    TRY(vet(capture, settings, error));
+    monitor_enter(&capture->lock);
+    bool selects = any_selects(capture->wanted, settings);
+    monitor_leave(&capture->lock);
+    if (selects)
+        TRY(vet(capture, settings, error));
+
     rowtap_config *next = NULL;
     monitor_enter(&capture->lock);
     rowtap_status status = draft(capture, settings, &next, error);
     rowtap_config_free(status == ROWTAP_OK ? capture->wanted : next);
-    if (status == ROWTAP_OK)
+    if (status == ROWTAP_OK) {
         capture->wanted = next;
-    if (status == ROWTAP_OK && capture->run_is_open && !atomic_load(&capture->parts.has_ended))
-        session_stop(&capture->run);
+        supervisor_apply_pace(capture);
+        if (selects && capture->run_is_open && !atomic_load(&capture->parts.has_ended))
+            session_stop(&capture->run);
+    }
     monitor_leave(&capture->lock);
     return status;
-}
-
-rowtap_status rowtap_capture_set(rowtap_capture *capture, const char *key, const char *value, rowtap_error **error)
-{
-    if (text_equal(key, "snapshot.paused") || text_equal(key, "snapshot.max_rows_per_second"))
-        return set_pace(capture, key, value, error);
-    return rowtap_capture_select(capture, (const char *[]){key ? key : "", value, NULL}, error);
 }

@@ -6,7 +6,7 @@
 
 #define REMEDY "Use the source that the offset came from, or start a new capture with no offset."
 
-rowtap_status identity_check(const rowtap_offset_head *head, const rowtap_driver *driver, const char *identity,
+rowtap_status identity_check(const rowtap_head *head, const rowtap_driver *driver, const char *identity,
                              rowtap_error **error)
 {
     if (!text_equal(head->driver, driver->name))

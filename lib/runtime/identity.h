@@ -5,7 +5,7 @@
 #include <rowtap/driver.h>
 
 /* Fails with ROWTAP_BAD_OFFSET. With a NULL `identity`, only the driver is checked. */
-rowtap_status identity_check(const rowtap_offset_head *head, const rowtap_driver *driver, const char *identity,
+rowtap_status identity_check(const rowtap_head *head, const rowtap_driver *driver, const char *identity,
                              rowtap_error **error);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct reader {
 static rowtap_status confirm(reader *log, bool again, bool keep_alive)
 {
     rowtap_offset *offset = outbox_acknowledged(&log->run->capture->box, again);
-    const rowtap_offset_head *head = offset ? rowtap_offset_get_head(offset) : NULL;
+    const rowtap_head *head = offset ? rowtap_offset_head(offset) : NULL;
     const rowtap_position *position = head && head->generation == log->run->generation ? &head->position : NULL;
     rowtap_status status = ROWTAP_OK;
     if (log->driver->log_confirm && (position || keep_alive))

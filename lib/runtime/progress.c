@@ -39,7 +39,7 @@ static size_t record_for(progress *stats, const char *name)
 static bool number_tables(progress *stats, const rowtap_offset *offset, size_t *tables)
 {
     for (size_t i = 0; i < offset_table_count(offset); i++) {
-        const rowtap_offset_table *table = rowtap_offset_get_table(offset, i);
+        const rowtap_table_progress *table = rowtap_offset_table(offset, i);
         tables[i] = record_for(stats, table->schema->table.name);
         if (tables[i] == BYTE_SET_ABSENT)
             return false;
@@ -56,7 +56,7 @@ rowtap_status progress_set_tables(progress *stats, const rowtap_offset *offset, 
     bool numbered = tables && number_tables(stats, offset, tables);
     memory_free(numbered ? stats->tables : tables);
     if (numbered) {
-        stats->position = rowtap_offset_get_head(offset)->position.point;
+        stats->position = rowtap_offset_head(offset)->position.point;
         stats->tables = tables;
         stats->table_count = offset_table_count(offset);
     }
@@ -96,7 +96,7 @@ void progress_set_extent(progress *stats, const rowtap_log_extent *extent, int64
 
 static void follow_log(progress *stats, const rowtap_batch *batch)
 {
-    stats->position = rowtap_offset_get_head(batch->offset)->position.point;
+    stats->position = rowtap_offset_head(batch->offset)->position.point;
     int64_t committed_us =
         batch->transaction_count ? batch->transactions[batch->transaction_count - 1].commit_time_us : 0;
     if (!committed_us)

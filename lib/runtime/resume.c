@@ -113,28 +113,26 @@ static rowtap_status add_table(const opening *open, size_t index, rowtap_error *
     const table_origin *origin = &open->choice.origins[index];
     if (!schema)
         return FAIL(error, ROWTAP_BAD_DATA, "the driver gave no schema for table %s", origin->name);
-    if (origin->is_aside)
-        return rowtap_offset_add_table(open->start, schema, ROWTAP_PHASE_SET_ASIDE, error);
-    if (index >= open->choice.kept_end) {
+    rowtap_table_progress table = {.size = sizeof table};
+    if (origin->is_aside) {
+        table.phase = ROWTAP_PHASE_SET_ASIDE;
+    } else if (index >= open->choice.kept_end) {
         bool copies = open->stored || text_equal(rowtap_config_get(open->run->capture->config, "start"), "snapshot");
-        return rowtap_offset_add_table(open->start, schema, copies ? ROWTAP_PHASE_COPYING : ROWTAP_PHASE_STREAMING,
-                                       error);
+        table.phase = copies ? ROWTAP_PHASE_COPYING : ROWTAP_PHASE_STREAMING;
+    } else {
+        table = *rowtap_offset_table(open->stored, origin->index);
     }
-
-    const rowtap_offset_table *kept = rowtap_offset_get_table(open->stored, origin->index);
-    TRY(rowtap_offset_add_table(open->start, schema, kept->phase, error));
-    for (size_t i = 0; i < kept->range_count; i++)
-        TRY(rowtap_offset_add_range(open->start, rowtap_offset_get_range(open->stored, origin->index, i), error));
-    return ROWTAP_OK;
+    table.schema = schema;
+    return rowtap_offset_add_table(open->start, &table, error);
 }
 
 /* Ranges that were finished in one order would mean other keys in another. */
 static rowtap_status check_key_order(const opening *open, const char *order, rowtap_error **error)
 {
     for (size_t i = open->choice.aside_count; i < open->choice.kept_end; i++) {
-        const char *began = rowtap_offset_get_head(open->stored)->key_order;
+        const char *began = rowtap_offset_head(open->stored)->key_order;
         const table_origin *origin = &open->choice.origins[i];
-        if (rowtap_offset_get_table(open->stored, origin->index)->phase != ROWTAP_PHASE_STREAMING &&
+        if (rowtap_offset_table(open->stored, origin->index)->phase != ROWTAP_PHASE_STREAMING &&
             !text_equal(began, order))
             return FAIL_TABLE(error, ROWTAP_BAD_USAGE, origin->name,
                               "the copy of %s began in the key order \"%s\", and cannot go on in \"%s\"\n"
@@ -158,8 +156,9 @@ static rowtap_point highest_watermark(const opening *open)
 {
     rowtap_point highest = {0};
     for (size_t i = open->choice.aside_count; i < open->choice.kept_end; i++) {
-        const rowtap_finished_range *range = NULL;
-        for (size_t n = 0; (range = rowtap_offset_get_range(open->stored, open->choice.origins[i].index, n)); n++) {
+        const rowtap_table_progress *table = rowtap_offset_table(open->stored, open->choice.origins[i].index);
+        for (size_t n = 0; n < table->range_count; n++) {
+            const rowtap_finished_range *range = &table->ranges[n];
             if (range->watermark && point_before(highest, range->watermark->high))
                 highest = range->watermark->high;
         }
@@ -171,19 +170,19 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
 {
     session *run = open->run;
     const rowtap_driver *driver = run->capture->driver;
-    const rowtap_offset_head *stored = open->stored ? rowtap_offset_get_head(open->stored) : NULL;
-    const rowtap_offset_head *resume = open->lost ? NULL : stored;
-    rowtap_offset_head head = resume ? *resume : (rowtap_offset_head){.size = sizeof head};
+    const rowtap_head *stored = open->stored ? rowtap_offset_head(open->stored) : NULL;
+    const rowtap_head *resume = open->lost ? NULL : stored;
+    rowtap_head head = resume ? *resume : (rowtap_head){.size = sizeof head};
     head.driver = driver->name;
     head.identity = open->identity;
-    head.key_order = rowtap_comparator_name(run->capture->comparator);
+    head.key_order = run->capture->comparator->name;
     head.selection = run->selection.rules.text.data;
     head.generation = stored ? stored->generation + (open->lost != NULL) : 0;
     TRY(check_key_order(open, head.key_order, error));
 
     run->generation = head.generation;
     run->aside_count = open->choice.aside_count;
-    rowtap_offset_head told = resume ? *resume : head;
+    rowtap_head told = resume ? *resume : head;
     told.read_until = highest_watermark(open);
     TRY(driver->log_open(run->control.connection, resume ? &told : NULL, open->choice.tables + run->aside_count,
                          open->choice.count - run->aside_count, &run->log, error));
@@ -201,7 +200,7 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
 static rowtap_status check_history(const opening *open, rowtap_error **error)
 {
     driver_link control = open->run->control;
-    const rowtap_offset_head *head = rowtap_offset_get_head(open->stored);
+    const rowtap_head *head = rowtap_offset_head(open->stored);
     if (!open->lost)
         return identity_check(head, control.driver, open->identity, error);
     if (control.driver->drop && text_equal(head->identity, open->identity))

@@ -16,7 +16,7 @@ static rowtap_status measure_log(session *run, driver_link link, const rowtap_of
 {
     rowtap_log_extent extent = {0};
     int64_t asked_us = clock_wall_us();
-    TRY(link.driver->measure_log(link.connection, &rowtap_offset_get_head(offset)->position, &extent, error));
+    TRY(link.driver->measure_log(link.connection, &rowtap_offset_head(offset)->position, &extent, error));
     progress_set_extent(&run->capture->stats, &extent, asked_us);
     return ROWTAP_OK;
 }

@@ -47,7 +47,7 @@ static void report_mismatches(session *run)
         rowtap_config_log(run->capture->config, ROWTAP_SEVERITY_WARNING,
                           "the key order \"%s\" disagrees with the source's, which is used instead, so no row is lost; "
                           "chunk.compare=default avoids the check",
-                          rowtap_comparator_name(run->capture->comparator));
+                          run->capture->comparator->name);
 }
 
 bool session_check(session *run, rowtap_status status, rowtap_error **error)

@@ -180,8 +180,7 @@ rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out,
         status = plan_in_table(source, table, &plan, error);
     while (tries_again(source, start_ms, table->local_name, &status, error));
     if (status == ROWTAP_OK)
-        status = chunk_new(table->schema, &plan.range, source->identity, rowtap_comparator_name(source->comparator),
-                           out, error);
+        status = chunk_new(table->schema, &plan.range, source->identity, source->comparator->name, out, error);
     if (status != ROWTAP_OK) {
         range_free(&plan.range);
         return status;
@@ -200,17 +199,17 @@ rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out,
 rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk *chunk, rowtap_error **error)
 {
     TRY(end_read(source, error));
-    rowtap_read_request request = {.schema = rowtap_chunk_schema(chunk), .range = *rowtap_chunk_range(chunk)};
+    rowtap_read_request request = {.schema = chunk->schema, .range = chunk->range};
     const char *name = request.schema->table.name;
     if (!text_equal(chunk_identity(chunk), source->identity))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "this chunk of %s was planned on source %s, not on %s\nRead it where it was planned.", name,
                     chunk_identity(chunk), source->identity);
-    if (!text_equal(chunk_key_order(chunk), rowtap_comparator_name(source->comparator)))
+    if (!text_equal(chunk_key_order(chunk), source->comparator->name))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "this chunk of %s was planned in the key order \"%s\", not \"%s\"\n"
                     "Read it with the same chunk.compare and chunk.locale.",
-                    name, chunk_key_order(chunk), rowtap_comparator_name(source->comparator));
+                    name, chunk_key_order(chunk), source->comparator->name);
 
     TRY(selector_set_table(&source->selection, 0, request.schema, true, error));
 
@@ -258,7 +257,7 @@ rowtap_status rowtap_source_measure_lag(rowtap_source *source, const rowtap_offs
 {
     TRY(end_read(source, error));
     const rowtap_driver *driver = source->link.driver;
-    const rowtap_offset_head *head = rowtap_offset_get_head(offset);
+    const rowtap_head *head = rowtap_offset_head(offset);
     TRY(identity_check(head, driver, source->identity, error));
     if (!driver->measure_log)
         return ROWTAP_END;
@@ -273,7 +272,7 @@ rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *off
 {
     TRY(end_read(source, error));
     const rowtap_driver *driver = source->link.driver;
-    const rowtap_offset_head *head = offset ? rowtap_offset_get_head(offset) : NULL;
+    const rowtap_head *head = offset ? rowtap_offset_head(offset) : NULL;
     if (head)
         TRY(identity_check(head, driver, source->identity, error));
     return driver->drop ? driver->drop(source->link.connection, head, error) : ROWTAP_OK;

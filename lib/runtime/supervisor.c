@@ -84,7 +84,7 @@ static rowtap_status run_session(rowtap_capture *capture, retries *retry, rowtap
     if (log_worked && (run->chunk_was_delivered || !run->worker_failed))
         *retry = (retries){0};
     if (after)
-        rowtap_error_locate(error, NULL, rowtap_offset_get_head(after)->position.text);
+        rowtap_error_locate(error, NULL, rowtap_offset_head(after)->position.text);
     if (status_failed(status) && recovery_accept(&parts->mending, parts->config, after != NULL, error))
         status = ROWTAP_OK;
     rowtap_offset_free(before);

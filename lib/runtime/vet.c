@@ -42,7 +42,7 @@ rowtap_status vet_rules(driver_link link, rule_set *rules, const rowtap_offset *
                         rowtap_error **error)
 {
     rule_set before;
-    rowtap_status status = rules_from_text(offset ? rowtap_offset_get_head(offset)->selection : NULL, &before, error);
+    rowtap_status status = rules_from_text(offset ? rowtap_offset_head(offset)->selection : NULL, &before, error);
     if (status == ROWTAP_OK)
         status = compare_rules(link, rules, &before, choice, error);
     rules_free(&before);

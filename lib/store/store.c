@@ -23,7 +23,8 @@ enum {
     JOURNAL_ALLOWANCE_BYTES = 1 << 20,
 };
 
-struct rowtap_store {
+typedef struct whole_store {
+    rowtap_store shown;
     char *path;
     folder directory;
     file lock;
@@ -32,7 +33,7 @@ struct rowtap_store {
     size_t image_size;
     size_t journal_size;
     bool appendable; /* the files are known to hold `state` and nothing after it */
-};
+} whole_store;
 
 /* Says which file holds the fault that `cause` describes. Only the remedy for a file that is too new is kept. */
 static rowtap_status blame_file(const file *culprit, rowtap_status status, rowtap_error *cause, rowtap_error **error)
@@ -46,7 +47,7 @@ static rowtap_status blame_file(const file *culprit, rowtap_status status, rowta
     return status;
 }
 
-static rowtap_status read_image(rowtap_store *store, rowtap_error **error)
+static rowtap_status read_image(whole_store *store, rowtap_error **error)
 {
     file image = file_named(&store->directory, IMAGE_NAME);
     TRY(file_open(&image, O_RDONLY, error));
@@ -67,7 +68,7 @@ static rowtap_status read_image(rowtap_store *store, rowtap_error **error)
     return blame_file(&image, status, cause, error);
 }
 
-static rowtap_status read_journal(rowtap_store *store, rowtap_error **error)
+static rowtap_status read_journal(whole_store *store, rowtap_error **error)
 {
     rowtap_error *cause = NULL;
     buffer bytes = {0};
@@ -81,7 +82,7 @@ static rowtap_status read_journal(rowtap_store *store, rowtap_error **error)
 
 /* The journal is opened first. A checkpoint in another process can then make it older than the image, which is
  * harmless, but never newer. */
-static rowtap_status read_files(rowtap_store *store, int journal_flags, rowtap_error **error)
+static rowtap_status read_files(whole_store *store, int journal_flags, rowtap_error **error)
 {
     TRY(file_open(&store->journal, journal_flags, error));
     TRY(read_image(store, error));
@@ -89,7 +90,7 @@ static rowtap_status read_files(rowtap_store *store, int journal_flags, rowtap_e
 }
 
 /* What was read may be a commit that was killed before its sync. The host will act on it, so it is synced now. */
-static rowtap_status take_over(rowtap_store *store, rowtap_error **error)
+static rowtap_status take_over(whole_store *store, rowtap_error **error)
 {
     TRY(folder_open(&store->directory, store->path, true, error));
     TRY(file_open(&store->lock, O_RDWR | O_CREAT, error));
@@ -102,12 +103,12 @@ static rowtap_status take_over(rowtap_store *store, rowtap_error **error)
     return folder_sync(&store->directory, error);
 }
 
-static rowtap_status store_new(const char *directory, rowtap_store **out, rowtap_error **error)
+static rowtap_status store_new(const char *directory, whole_store **out, rowtap_error **error)
 {
     if (!directory)
         return FAIL(error, ROWTAP_BAD_USAGE, "an offset store needs a directory");
     char *path = memory_copy_text(directory);
-    rowtap_store *store = path ? memory_new(1, sizeof *store) : NULL;
+    whole_store *store = path ? memory_new(1, sizeof *store) : NULL;
     if (!store) {
         memory_free(path);
         return FAIL_NO_MEMORY(error);
@@ -120,57 +121,48 @@ static rowtap_status store_new(const char *directory, rowtap_store **out, rowtap
     return ROWTAP_OK;
 }
 
-rowtap_status rowtap_store_open(const char *directory, rowtap_store **out, rowtap_error **error)
+static rowtap_status look_at(whole_store *store, rowtap_error **error)
 {
-    *out = NULL;
-    rowtap_store *store = NULL;
-    TRY(store_new(directory, &store, error));
-    rowtap_status status = take_over(store, error);
-    if (status == ROWTAP_OK)
-        *out = store;
-    else
-        rowtap_store_close(store);
-    return status;
+    TRY(folder_open(&store->directory, store->path, false, error));
+    return read_files(store, O_RDONLY, error);
 }
 
-rowtap_status rowtap_store_load(const char *directory, rowtap_offset **out, rowtap_error **error)
+static void show_state(whole_store *store)
+{
+    store->shown = (rowtap_store){.offset = store->state.offset, .note = buffer_bytes(&store->state.note)};
+}
+
+rowtap_status rowtap_store_open(const char *directory, rowtap_store_mode mode, rowtap_store **out, rowtap_error **error)
 {
     *out = NULL;
-    rowtap_store *store = NULL;
+    if (mode != ROWTAP_STORE_WRITE && mode != ROWTAP_STORE_READ)
+        return FAIL(error, ROWTAP_BAD_USAGE, "an offset store has no mode %d", (int)mode);
+    whole_store *store = NULL;
     TRY(store_new(directory, &store, error));
-    rowtap_status status = folder_open(&store->directory, store->path, false, error);
+    rowtap_status status = mode == ROWTAP_STORE_WRITE ? take_over(store, error) : look_at(store, error);
+    show_state(store);
     if (status == ROWTAP_OK)
-        status = read_files(store, O_RDONLY, error);
-    if (status == ROWTAP_OK)
-        *out = rowtap_offset_retain(store->state.offset);
-    rowtap_store_close(store);
+        *out = &store->shown;
+    else
+        rowtap_store_close(&store->shown);
     return status;
 }
 
 void rowtap_store_close(rowtap_store *store)
 {
-    if (!store)
+    whole_store *whole = (whole_store *)store;
+    if (!whole)
         return;
-    file_close(&store->journal);
-    file_close(&store->lock);
-    folder_close(&store->directory);
-    stored_state_free(&store->state);
-    memory_free(store->path);
-    memory_free(store);
-}
-
-const rowtap_offset *rowtap_store_offset(const rowtap_store *store)
-{
-    return store->state.offset;
-}
-
-rowtap_bytes rowtap_store_note(const rowtap_store *store)
-{
-    return buffer_bytes(&store->state.note);
+    file_close(&whole->journal);
+    file_close(&whole->lock);
+    folder_close(&whole->directory);
+    stored_state_free(&whole->state);
+    memory_free(whole->path);
+    memory_free(whole);
 }
 
 /* A write that fails may yet have reached the disk, so its number is not used again. */
-static void begin_write(rowtap_store *store)
+static void begin_write(whole_store *store)
 {
     store->state.sequence++;
     store->appendable = false;
@@ -192,7 +184,7 @@ static rowtap_status replace_image(const folder *directory, rowtap_bytes record,
     return status;
 }
 
-static rowtap_status install_image(rowtap_store *store, rowtap_bytes record, rowtap_error **error)
+static rowtap_status install_image(whole_store *store, rowtap_bytes record, rowtap_error **error)
 {
     begin_write(store);
     TRY(replace_image(&store->directory, record, error));
@@ -204,7 +196,7 @@ static rowtap_status install_image(rowtap_store *store, rowtap_bytes record, row
     return ROWTAP_OK;
 }
 
-static rowtap_status write_image(rowtap_store *store, const rowtap_offset *offset, rowtap_bytes note,
+static rowtap_status write_image(whole_store *store, const rowtap_offset *offset, rowtap_bytes note,
                                  rowtap_error **error)
 {
     rowtap_bytes blob;
@@ -217,7 +209,7 @@ static rowtap_status write_image(rowtap_store *store, const rowtap_offset *offse
     return status;
 }
 
-static rowtap_status append_record(rowtap_store *store, rowtap_bytes record, rowtap_error **error)
+static rowtap_status append_record(whole_store *store, rowtap_bytes record, rowtap_error **error)
 {
     begin_write(store);
     bool is_new = !file_is_open(&store->journal);
@@ -232,7 +224,7 @@ static rowtap_status append_record(rowtap_store *store, rowtap_bytes record, row
     return ROWTAP_OK;
 }
 
-static rowtap_status write_commit(rowtap_store *store, const rowtap_offset *offset, rowtap_bytes note,
+static rowtap_status write_commit(whole_store *store, const rowtap_offset *offset, rowtap_bytes note,
                                   rowtap_error **error)
 {
     if (!store->appendable)
@@ -251,9 +243,19 @@ static rowtap_status write_commit(rowtap_store *store, const rowtap_offset *offs
     return status;
 }
 
+static rowtap_status check_writable(const whole_store *store, rowtap_error **error)
+{
+    if (!file_is_open(&store->lock))
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s is open only for reading\nOpen it with ROWTAP_STORE_WRITE.",
+                    store->path);
+    return ROWTAP_OK;
+}
+
 rowtap_status rowtap_store_commit(rowtap_store *store, const rowtap_offset *offset, rowtap_bytes note,
                                   rowtap_error **error)
 {
+    whole_store *whole = (whole_store *)store;
+    TRY(check_writable(whole, error));
     if (!offset)
         return FAIL(error, ROWTAP_BAD_USAGE, "a commit needs an offset");
     if (note.size > ROWTAP_STORE_MAX_NOTE_BYTES)
@@ -265,18 +267,21 @@ rowtap_status rowtap_store_commit(rowtap_store *store, const rowtap_offset *offs
     if (next.note.failed)
         return FAIL_NO_MEMORY(error);
     next.offset = rowtap_offset_retain(offset);
-    rowtap_status status = write_commit(store, offset, note, error);
+    rowtap_status status = write_commit(whole, offset, note, error);
     if (status != ROWTAP_OK) {
         stored_state_free(&next);
         return status;
     }
-    next.sequence = store->state.sequence;
-    stored_state_free(&store->state);
-    store->state = next;
+    next.sequence = whole->state.sequence;
+    stored_state_free(&whole->state);
+    whole->state = next;
+    show_state(whole);
     return ROWTAP_OK;
 }
 
 rowtap_status rowtap_store_checkpoint(rowtap_store *store, rowtap_error **error)
 {
-    return store->state.offset ? write_image(store, store->state.offset, rowtap_store_note(store), error) : ROWTAP_OK;
+    whole_store *whole = (whole_store *)store;
+    TRY(check_writable(whole, error));
+    return store->offset ? write_image(whole, store->offset, store->note, error) : ROWTAP_OK;
 }

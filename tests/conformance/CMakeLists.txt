@@ -3,7 +3,7 @@ add_library(conformance STATIC captures.c copy.c link.c log.c reads.c samples.c 
 target_include_directories(conformance PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(conformance PUBLIC rowtap PkgConfig::CHECK Threads::Threads)
 
-add_executable(conformance-memory fixtures/memory.c)
+add_executable(conformance-memory fixtures/memory.c ../support/writes.c)
 add_executable(conformance-ledger fixtures/ledger.c ${PROJECT_SOURCE_DIR}/examples/ledger_driver.c)
 target_include_directories(conformance-ledger PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 foreach(driver memory ledger)

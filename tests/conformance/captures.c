@@ -37,8 +37,8 @@ static void start(unsigned tables, bool restarts)
 
 static bool has_phase(rowtap_phase phase)
 {
-    const rowtap_offset_table *table = NULL;
-    for (size_t i = 0; (table = rowtap_offset_get_table(run.offset, i)); i++) {
+    const rowtap_table_progress *table = NULL;
+    for (size_t i = 0; (table = rowtap_offset_table(run.offset, i)); i++) {
         if (table->phase == phase)
             return true;
     }
@@ -52,7 +52,7 @@ static void restart(void)
         return;
     run.has_restarted_keyless |= has_phase(ROWTAP_PHASE_PARTIAL);
     run.restarts_in_snapshot += has_phase(ROWTAP_PHASE_COPYING);
-    run.restarts_in_transaction += rowtap_offset_get_head(run.offset)->transaction != NULL;
+    run.restarts_in_transaction += rowtap_offset_head(run.offset)->transaction != NULL;
     reopen();
 }
 
@@ -201,7 +201,7 @@ static int send_plan(FILE *out)
     rowtap_chunk *chunk = NULL;
     rowtap_status status = ROWTAP_OK;
     for (; (status = rowtap_source_plan_next(planner, &chunk, &failure)) == ROWTAP_OK; count++) {
-        rowtap_bytes blob = rowtap_chunk_serialize(chunk);
+        rowtap_bytes blob = chunk->blob;
         ck_assert(fwrite(&blob.size, sizeof blob.size, 1, out) == 1 && fwrite(blob.data, blob.size, 1, out) == 1);
         rowtap_chunk_free(chunk);
     }
@@ -214,7 +214,7 @@ static void read_chunk(rowtap_source *reader, rowtap_bytes blob, copy *copied)
 {
     rowtap_chunk *chunk = NULL;
     assert_ok(rowtap_chunk_parse(blob, &chunk, &failure));
-    const rowtap_schema *schema = rowtap_chunk_schema(chunk);
+    const rowtap_schema *schema = chunk->schema;
     copied->tables[sample_of(schema)].column_count = rowtap_schema_table(schema)->column_count;
     assert_ok(rowtap_source_read_start(reader, chunk, &failure));
     rowtap_batch *batch = NULL;

@@ -53,7 +53,7 @@ rowtap_status link_read_start(const driver_link *link, rowtap_read_request reque
     return status;
 }
 
-static void open_log(driver_link *link, const rowtap_offset_head *resume)
+static void open_log(driver_link *link, const rowtap_head *resume)
 {
     assert_ok(link->driver->log_open(link->connection, resume, link->tables, link->table_count, &link->log, &failure));
     for (size_t i = 0; i < link->table_count; i++)
@@ -76,14 +76,14 @@ void link_resume_log(driver_link *link, const driver_link *earlier, const kept_p
                 table->schema = rowtap_schema_retain(earlier->tables[i].schema);
         }
     }
-    open_log(link, &(rowtap_offset_head){.size = sizeof(rowtap_offset_head),
-                                         .driver = link->driver->name,
-                                         .identity = link->identity,
-                                         .key_order = "default",
-                                         .position = position_of(position),
-                                         .transaction = transaction,
-                                         .ordinal = ordinal,
-                                         .begun = transaction != NULL});
+    open_log(link, &(rowtap_head){.size = sizeof(rowtap_head),
+                                  .driver = link->driver->name,
+                                  .identity = link->identity,
+                                  .key_order = "default",
+                                  .position = position_of(position),
+                                  .transaction = transaction,
+                                  .ordinal = ordinal,
+                                  .begun = transaction != NULL});
 }
 
 kept_position link_position(const driver_link *link)

@@ -12,13 +12,13 @@ void fuzz_seeds(void)
     rowtap_offset *offset = NULL;
     for (int found = 0; found < 16; rowtap_offset_free(offset)) {
         offset = random_offset(&seed, 1);
-        const rowtap_finished_range *finished = rowtap_offset_get_range(offset, 0, 0);
+        const rowtap_finished_range *finished = sample_range(offset, 0, 0);
         if (!finished)
             continue;
-        const rowtap_schema *schema = rowtap_offset_get_table(offset, 0)->schema;
+        const rowtap_schema *schema = rowtap_offset_table(offset, 0)->schema;
         rowtap_chunk *chunk = NULL;
         FUZZ_CHECK(chunk_new(schema, &finished->range, "source-1", "default", &chunk, NULL) == ROWTAP_OK);
-        fuzz_add_seed(rowtap_chunk_serialize(chunk));
+        fuzz_add_seed(chunk->blob);
         rowtap_chunk_free(chunk);
         found++;
     }
@@ -27,11 +27,11 @@ void fuzz_seeds(void)
 static void check_round_trip(const rowtap_chunk *chunk)
 {
     rowtap_chunk *again = NULL;
-    FUZZ_CHECK(rowtap_chunk_parse(rowtap_chunk_serialize(chunk), &again, NULL) == ROWTAP_OK);
-    const rowtap_schema *schema = rowtap_chunk_schema(chunk);
-    FUZZ_CHECK(schemas_equal(schema, rowtap_chunk_schema(again)));
-    FUZZ_CHECK(bound_identical(schema, rowtap_chunk_range(chunk)->from, rowtap_chunk_range(again)->from));
-    FUZZ_CHECK(bound_identical(schema, rowtap_chunk_range(chunk)->to, rowtap_chunk_range(again)->to));
+    FUZZ_CHECK(rowtap_chunk_parse(chunk->blob, &again, NULL) == ROWTAP_OK);
+    const rowtap_schema *schema = chunk->schema;
+    FUZZ_CHECK(schemas_equal(schema, again->schema));
+    FUZZ_CHECK(bound_identical(schema, chunk->range.from, again->range.from));
+    FUZZ_CHECK(bound_identical(schema, chunk->range.to, again->range.to));
     rowtap_chunk_free(again);
 }
 

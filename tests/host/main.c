@@ -74,7 +74,8 @@ static bool print_piece(void *context, rowtap_bytes piece)
 static void print_log(void *context, rowtap_severity severity, const char *message)
 {
     static const char *const names[] = {"", "info", "warning", "error"};
-    fprintf(context, "%s: %s\n", names[severity], message);
+    (void)context;
+    fprintf(stderr, "%s: %s\n", names[severity], message);
 }
 
 static bool give_password(void *context, char *buffer, size_t capacity)
@@ -104,8 +105,8 @@ static rowtap_status open_capture(host *self, char *hex, rowtap_error **error)
     if (status == ROWTAP_OK && *hex)
         status = parse_offset(hex, &offset, error);
     if (status == ROWTAP_OK) {
-        rowtap_config_set_logger(config, print_log, stderr);
-        rowtap_config_set_password_source(config, give_password, self);
+        rowtap_hooks hooks = {.size = sizeof hooks, .context = self, .log = print_log, .password = give_password};
+        rowtap_config_set_hooks(config, &hooks);
         status = rowtap_capture_open(config, offset, &self->capture, error);
     }
     rowtap_offset_free(offset);
@@ -141,9 +142,9 @@ static rowtap_status acknowledge(host *self, char *hex, rowtap_error **error)
 static void open_store(host *self, const char *directory, rowtap_error **error)
 {
     rowtap_bytes blob = {0};
-    if (rowtap_store_open(directory, &self->store, error) != ROWTAP_OK)
+    if (rowtap_store_open(directory, ROWTAP_STORE_WRITE, &self->store, error) != ROWTAP_OK)
         return;
-    const rowtap_offset *offset = rowtap_store_offset(self->store);
+    const rowtap_offset *offset = self->store->offset;
     if (offset && rowtap_offset_serialize(offset, &blob, error) != ROWTAP_OK)
         return;
     printf("= ok");
@@ -235,7 +236,8 @@ static void answer(host *self, char *verb, rowtap_error **error)
         print_stats(self);
     } else if (strcmp(verb, "set") == 0 && self->capture) {
         const char *value = split(argument);
-        if (rowtap_capture_set(self->capture, argument, *value ? value : NULL, error) == ROWTAP_OK)
+        if (rowtap_capture_set(self->capture, (const char *[]){argument, *value ? value : NULL, NULL}, error) ==
+            ROWTAP_OK)
             printf("= ok");
     } else if (!steer_store(self, verb, argument, error) && !steer_allocator(self, verb, argument) &&
                !steer_gate(verb, argument)) {

@@ -208,7 +208,8 @@ int main(int count, char **words)
     self.driver = count > 1 ? driver_named(words[1], &self.error) : NULL;
     bool ready = self.driver && config_of_words(self.driver, words + 2, &config, &self.error) == ROWTAP_OK;
     if (ready) {
-        rowtap_config_set_password_source(config, give_password, &self);
+        rowtap_config_set_hooks(
+            config, &(rowtap_hooks){.size = sizeof(rowtap_hooks), .context = &self, .password = give_password});
         ready = self.driver->open(self.driver->context, config, &self.source, &self.error) == ROWTAP_OK;
     }
     if (ready)

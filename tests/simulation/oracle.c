@@ -261,7 +261,7 @@ static void take_event(oracle *host, const rowtap_event *event)
         take_table_event(host, &seen);
 }
 
-model_table table_as_of(const model_server *server, int table, const rowtap_offset_head *head, unsigned version)
+model_table table_as_of(const model_server *server, int table, const rowtap_head *head, unsigned version)
 {
     model_table state = server->initial[table];
     uint64_t end = head->position.point.offset;
@@ -282,8 +282,9 @@ static void check_ranges(oracle *host, const rowtap_offset *offset, int table)
     copied_table *copy = &host->tables[table];
     key_kind key = host->server->initial[table].key;
     uint32_t covered = 0;
-    const rowtap_finished_range *finished = NULL;
-    for (size_t i = 0; (finished = rowtap_offset_get_range(offset, (size_t)table, i)); i++) {
+    const rowtap_table_progress *progress = rowtap_offset_table(offset, (size_t)table);
+    for (size_t i = 0; i < progress->range_count; i++) {
+        const rowtap_finished_range *finished = &progress->ranges[i];
         REQUIRE(!finished->watermark || finished->watermark->exact, "an offset holds a watermark that is not exact");
         covered |= slots_in(key, &finished->range);
     }
@@ -295,10 +296,10 @@ static void check_ranges(oracle *host, const rowtap_offset *offset, int table)
 
 static void check_table(oracle *host, const rowtap_offset *offset, int table)
 {
-    const rowtap_offset_table *stored = rowtap_offset_get_table(offset, (size_t)table);
+    const rowtap_table_progress *stored = rowtap_offset_table(offset, (size_t)table);
     const copied_table *copy = &host->tables[table];
     unsigned version = shape_definition(stored->schema).version;
-    model_table source = table_as_of(host->server, table, rowtap_offset_get_head(offset), version);
+    model_table source = table_as_of(host->server, table, rowtap_offset_head(offset), version);
     REQUIRE(source.defined.version == version && copy->columns == columns_of(stored->schema),
             "an offset's schema is not the one at its position");
     REQUIRE(copy->done == (stored->phase == ROWTAP_PHASE_STREAMING), "an offset and snapshot-done disagree");
@@ -317,13 +318,13 @@ void oracle_take(oracle *host, const rowtap_batch *batch)
         buffer_append_text(host->findings->trace, " |");
 
     const rowtap_offset *offset = rowtap_batch_offset(batch);
-    const rowtap_offset_head *head = rowtap_offset_get_head(offset);
+    const rowtap_head *head = rowtap_offset_head(offset);
     uint64_t place = place_of(head->position.point, head->transaction ? PLACE_BEGIN + head->ordinal : 0);
     REQUIRE(place >= host->last_offset && place >= host->last_event, "an offset lies before what was delivered");
     REQUIRE(head->begun == host->in_transaction && (head->transaction || !head->begun),
             "an offset is wrong about the open transaction");
     host->last_offset = place;
-    for (int table = 0; rowtap_offset_get_table(offset, (size_t)table); table++)
+    for (int table = 0; rowtap_offset_table(offset, (size_t)table); table++)
         check_table(host, offset, table);
 }
 

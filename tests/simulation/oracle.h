@@ -31,6 +31,6 @@ void oracle_take(oracle *host, const rowtap_batch *batch);
 void oracle_rest(oracle *host, int table_count);
 
 /* The table as the log describes it at an offset whose schema has this version. */
-model_table table_as_of(const model_server *server, int table, const rowtap_offset_head *head, unsigned version);
+model_table table_as_of(const model_server *server, int table, const rowtap_head *head, unsigned version);
 
 #endif

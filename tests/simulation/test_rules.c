@@ -1,6 +1,7 @@
 /* One short story for each way in which a merge could lose rows. The oracle checks every batch on the way, and at the
  * end each world is run to rest. In a trace, "+3" is the new row's key, "-3" the old row's, and "|" ends a batch. */
 #include "simulation/schedule.h"
+#include "support/offsets.h"
 #include "support/suite.h"
 
 #define BEFORE(slot) (3 * (slot))
@@ -297,7 +298,7 @@ START_TEST(a_read_on_a_standby_does_not_vouch_for_the_transaction_that_the_log_i
     world_flush(&state);
 
     rowtap_offset *offset = world_offset(&state);
-    ck_assert_uint_eq(rowtap_offset_get_head(offset)->pending_count, 1);
+    ck_assert_uint_eq(rowtap_offset_head(offset)->pending_count, 1);
     rowtap_offset_free(offset);
     finish();
 }
@@ -401,7 +402,7 @@ START_TEST(a_read_with_a_file_position_waits_for_the_log_and_leaves_no_watermark
     read_log();
     expect_events("read+1 |");
     rowtap_offset *offset = world_offset(&state);
-    ck_assert_ptr_null(rowtap_offset_get_range(offset, 0, 0)->watermark);
+    ck_assert_ptr_null(sample_range(offset, 0, 0)->watermark);
     rowtap_offset_free(offset);
     finish();
 }
@@ -436,8 +437,8 @@ START_TEST(the_ordinal_counts_dropped_rows_and_the_position_stays_before_the_ope
     expect_events("begin insert+1 |");
 
     rowtap_offset *offset = world_offset(&state);
-    ck_assert_uint_eq(rowtap_offset_get_head(offset)->ordinal, 3);
-    ck_assert_uint_eq(rowtap_offset_get_head(offset)->position.point.offset, 0);
+    ck_assert_uint_eq(rowtap_offset_head(offset)->ordinal, 3);
+    ck_assert_uint_eq(rowtap_offset_head(offset)->position.point.offset, 0);
     rowtap_offset_free(offset);
     world_open(&state, 1);
     read_log();

@@ -2,7 +2,9 @@
 #include "simulation/world.h"
 
 #include "base/error.h"
+#include "key/key.h"
 #include "offset/offset.h"
+#include "support/offsets.h"
 #include "support/suite.h"
 
 world_rules world_default_rules(bool exact)
@@ -137,7 +139,8 @@ static merge_settings settings_of(world *state)
     if (state->rules.locates || wrong)
         must(rowtap_comparator_new("binary", NULL, &state->comparator, &test_error));
     else
-        must(rowtap_comparator_new_custom("caseless", ignore_case, NULL, &state->comparator, &test_error));
+        must(comparator_copy(&(rowtap_comparator){sizeof(rowtap_comparator), "caseless", ignore_case, NULL},
+                             &state->comparator, &test_error));
     merge_settings settings = state->rules.limits;
     settings.placer = (key_placer){.comparator = state->comparator};
     settings.placer.locate = state->rules.locates && !wrong ? locate : NULL;
@@ -157,15 +160,15 @@ rowtap_offset *world_offset(const world *state)
 
 static void count_restart(report *findings, const rowtap_offset *offset)
 {
-    const rowtap_offset_head *head = rowtap_offset_get_head(offset);
+    const rowtap_head *head = rowtap_offset_head(offset);
     findings->count.restart++;
     findings->count.restart_inside_transaction += head->transaction != NULL;
     findings->count.restart_with_pending_xids += head->pending_count > 0;
     for (size_t table = 0; table < offset_table_count(offset); table++) {
-        const rowtap_finished_range *range = rowtap_offset_get_range(offset, table, 0);
+        const rowtap_finished_range *range = sample_range(offset, table, 0);
         findings->count.restart_with_kept_watermark += range && range->watermark;
         findings->count.restart_inside_keyless_table +=
-            rowtap_offset_get_table(offset, table)->phase == ROWTAP_PHASE_PARTIAL;
+            rowtap_offset_table(offset, table)->phase == ROWTAP_PHASE_PARTIAL;
     }
 }
 
@@ -173,14 +176,14 @@ static rowtap_offset *load_offset(world *state)
 {
     rowtap_offset *stored = world_offset(state);
     rowtap_offset *start = NULL;
-    rowtap_offset_head head = {
+    rowtap_head head = {
         .size = sizeof head, .driver = "model", .identity = "model", .key_order = "model", .position.text = "0"};
     if (!stored) {
         must(rowtap_offset_new(&head, &start, &test_error));
         return start;
     }
     count_restart(state->host.findings, stored);
-    head = *rowtap_offset_get_head(stored);
+    head = *rowtap_offset_head(stored);
     if (state->rules.sabotaged == SABOTAGE_FORGET_PENDING_XIDS)
         head.pending_count = 0;
     must(offset_derive(stored, &head, &start, &test_error));
@@ -190,9 +193,9 @@ static rowtap_offset *load_offset(world *state)
 
 static void add_table(const world *state, int table, rowtap_offset *start)
 {
-    model_table then = table_as_of(&state->server, table, rowtap_offset_get_head(start), 0);
+    model_table then = table_as_of(&state->server, table, rowtap_offset_head(start), 0);
     rowtap_schema *schema = shape_schema(table, then.key, then.defined, NULL);
-    must(rowtap_offset_add_table(start, schema, ROWTAP_PHASE_COPYING, &test_error));
+    must(sample_add_table(start, schema, ROWTAP_PHASE_COPYING));
     rowtap_schema_free(schema);
 }
 
@@ -204,13 +207,13 @@ void world_open(world *state, int table_count)
     size_t new_count = (size_t)table_count - offset_table_count(start);
     state->host.findings->count.table_joined_later += resumed && new_count;
     for (int table = 0; table < table_count; table++) {
-        if (!rowtap_offset_get_table(start, (size_t)table))
+        if (!rowtap_offset_table(start, (size_t)table))
             add_table(state, table, start);
-        state->versions[table] = shape_definition(rowtap_offset_get_table(start, (size_t)table)->schema).version;
+        state->versions[table] = shape_definition(rowtap_offset_table(start, (size_t)table)->schema).version;
     }
     state->captured_count = table_count;
-    state->point = rowtap_offset_get_head(start)->position.point.offset;
-    state->passed = rowtap_offset_get_head(start)->ordinal;
+    state->point = rowtap_offset_head(start)->position.point.offset;
+    state->passed = rowtap_offset_head(start)->ordinal;
     state->begun = false;
 
     merge_settings settings = settings_of(state);

@@ -48,23 +48,23 @@ rowtap_schema *sample_schema(size_t number, size_t extra_columns)
     return schema;
 }
 
-rowtap_offset_head sample_head(uint64_t place)
+rowtap_head sample_head(uint64_t place)
 {
-    return (rowtap_offset_head){.size = sizeof(rowtap_offset_head),
-                                .driver = "sample",
-                                .identity = "source-1",
-                                .key_order = "default",
-                                .position = {.point.offset = place, .text = "here"}};
+    return (rowtap_head){.size = sizeof(rowtap_head),
+                         .driver = "sample",
+                         .identity = "source-1",
+                         .key_order = "default",
+                         .position = {.point.offset = place, .text = "here"}};
 }
 
 rowtap_offset *sample_offset(uint64_t place, size_t table_count)
 {
-    rowtap_offset_head head = sample_head(place);
+    rowtap_head head = sample_head(place);
     rowtap_offset *offset = NULL;
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
     for (size_t i = 0; i < table_count; i++) {
         rowtap_schema *schema = sample_schema(i, 4);
-        assert_ok(rowtap_offset_add_table(offset, schema, ROWTAP_PHASE_STREAMING, &test_error));
+        assert_ok(sample_add_table(offset, schema, ROWTAP_PHASE_STREAMING));
         rowtap_schema_free(schema);
     }
     return offset;
@@ -72,13 +72,13 @@ rowtap_offset *sample_offset(uint64_t place, size_t table_count)
 
 rowtap_offset *sample_progress(const rowtap_offset *base, uint64_t place, size_t table)
 {
-    rowtap_offset_head head = sample_head(place);
+    rowtap_head head = sample_head(place);
     rowtap_offset *offset = NULL;
     assert_ok(offset_derive(base, &head, &offset, &test_error));
-    const rowtap_schema *schema = rowtap_offset_get_table(base, table)->schema;
+    const rowtap_schema *schema = rowtap_offset_table(base, table)->schema;
     assert_ok(offset_set_table(offset, table, schema, ROWTAP_PHASE_COPYING, &test_error));
     rowtap_value key = {.type = ROWTAP_TYPE_INT64, .integer = (int64_t)place};
-    rowtap_finished_range range = {.size = sizeof range, .range.to.key = &key};
+    rowtap_finished_range range = {.range.to.key = &key};
     assert_ok(offset_append_range(offset, table, &range, &test_error));
     return offset;
 }
@@ -129,7 +129,7 @@ static rowtap_point random_point(uint64_t *seed)
 
 static void add_random_ranges(uint64_t *seed, rowtap_offset *offset, size_t table)
 {
-    const rowtap_schema *schema = rowtap_offset_get_table(offset, table)->schema;
+    const rowtap_schema *schema = rowtap_offset_table(offset, table)->schema;
     for (int64_t i = 0, count = (int64_t)random_below(seed, 4); i < count; i++) {
         uint32_t running[] = {7, UINT32_MAX, (uint32_t)random_next(seed)};
         rowtap_watermark watermark = {.size = sizeof watermark, .exact = true, .running = running};
@@ -140,7 +140,7 @@ static void add_random_ranges(uint64_t *seed, rowtap_offset *offset, size_t tabl
 
         rowtap_value from[SCHEMA_MAX_KEY_PARTS];
         rowtap_value to[SCHEMA_MAX_KEY_PARTS];
-        rowtap_finished_range range = {.size = sizeof range, .watermark = coin(seed) ? &watermark : NULL};
+        rowtap_finished_range range = {.watermark = coin(seed) ? &watermark : NULL};
         if (i > 0 || coin(seed))
             range.range.from = random_bound(seed, schema, 10 * i - 10, from);
         if (i < count - 1 || coin(seed))
@@ -155,7 +155,7 @@ static void put_random_table(uint64_t *seed, rowtap_offset *offset, size_t table
     rowtap_phase phase =
         coin(seed) ? ROWTAP_PHASE_COPYING : (rowtap_phase)random_below(seed, ROWTAP_PHASE_SET_ASIDE + 1);
     if (table == offset_table_count(offset))
-        assert_ok(rowtap_offset_add_table(offset, schema, phase, &test_error));
+        assert_ok(sample_add_table(offset, schema, phase));
     else
         assert_ok(offset_set_table(offset, table, schema, phase, &test_error));
     if (phase == ROWTAP_PHASE_COPYING)
@@ -169,10 +169,10 @@ static void put_new_table(uint64_t *seed, rowtap_offset *offset, size_t table)
     rowtap_schema_free(schema);
 }
 
-static rowtap_offset_head random_head(uint64_t *seed)
+static rowtap_head random_head(uint64_t *seed)
 {
     static const uint32_t pending[] = {1, 0x80000000, 3};
-    rowtap_offset_head head = sample_head(0);
+    rowtap_head head = sample_head(0);
     head.key_order = random_below(seed, 8) ? "default" : "binary";
     head.selection = random_below(seed, 8) ? "shop.t1(c0)" : NULL;
     head.generation = random_below(seed, 8) ? 3 : UINT32_MAX;
@@ -190,7 +190,7 @@ static rowtap_offset_head random_head(uint64_t *seed)
 
 rowtap_offset *random_offset(uint64_t *seed, size_t max_tables)
 {
-    rowtap_offset_head head = random_head(seed);
+    rowtap_head head = random_head(seed);
     rowtap_offset *offset = NULL;
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
     for (size_t i = 0, count = random_below(seed, max_tables + 1); i < count; i++)
@@ -205,16 +205,13 @@ static void copy_rearranged(uint64_t *seed, const rowtap_offset *base, rowtap_of
     size_t first = random_below(seed, count + 1);
     for (size_t i = coin(seed); i < count; i++) {
         size_t from = (first + i) % count;
-        const rowtap_offset_table *table = rowtap_offset_get_table(base, from);
-        assert_ok(rowtap_offset_add_table(offset, table->schema, table->phase, &test_error));
-        for (size_t range = 0; range < table->range_count; range++)
-            assert_ok(rowtap_offset_add_range(offset, rowtap_offset_get_range(base, from, range), &test_error));
+        assert_ok(rowtap_offset_add_table(offset, rowtap_offset_table(base, from), &test_error));
     }
 }
 
 rowtap_offset *random_successor(uint64_t *seed, const rowtap_offset *base)
 {
-    rowtap_offset_head head = random_head(seed);
+    rowtap_head head = random_head(seed);
     rowtap_offset *offset = NULL;
     if (random_below(seed, 4)) {
         assert_ok(offset_derive(base, &head, &offset, &test_error));
@@ -227,7 +224,7 @@ rowtap_offset *random_successor(uint64_t *seed, const rowtap_offset *base)
         if (table == offset_table_count(offset) || coin(seed))
             put_new_table(seed, offset, table);
         else
-            put_random_table(seed, offset, table, rowtap_offset_get_table(offset, table)->schema);
+            put_random_table(seed, offset, table, rowtap_offset_table(offset, table)->schema);
     }
     return offset;
 }
@@ -253,13 +250,13 @@ static bool watermarks_equal(const rowtap_watermark *a, const rowtap_watermark *
 
 static bool tables_equal(const rowtap_offset *a, const rowtap_offset *b, size_t table)
 {
-    const rowtap_offset_table *left = rowtap_offset_get_table(a, table);
-    const rowtap_offset_table *right = rowtap_offset_get_table(b, table);
+    const rowtap_table_progress *left = rowtap_offset_table(a, table);
+    const rowtap_table_progress *right = rowtap_offset_table(b, table);
     bool equal = schemas_equal(left->schema, right->schema) && left->phase == right->phase &&
                  left->range_count == right->range_count;
     for (size_t i = 0; equal && i < left->range_count; i++) {
-        const rowtap_finished_range *one = rowtap_offset_get_range(a, table, i);
-        const rowtap_finished_range *other = rowtap_offset_get_range(b, table, i);
+        const rowtap_finished_range *one = sample_range(a, table, i);
+        const rowtap_finished_range *other = sample_range(b, table, i);
         equal = bound_identical(left->schema, one->range.from, other->range.from) &&
                 bound_identical(left->schema, one->range.to, other->range.to) &&
                 watermarks_equal(one->watermark, other->watermark);
@@ -267,7 +264,7 @@ static bool tables_equal(const rowtap_offset *a, const rowtap_offset *b, size_t 
     return equal;
 }
 
-static bool heads_equal(const rowtap_offset_head *a, const rowtap_offset_head *b)
+static bool heads_equal(const rowtap_head *a, const rowtap_head *b)
 {
     return text_equal(a->driver, b->driver) && text_equal(a->identity, b->identity) &&
            text_equal(a->key_order, b->key_order) && text_equal(a->selection, b->selection) &&
@@ -281,8 +278,8 @@ bool offsets_equal(const rowtap_offset *a, const rowtap_offset *b)
 {
     if (!a || !b)
         return a == b;
-    bool equal = heads_equal(rowtap_offset_get_head(a), rowtap_offset_get_head(b)) &&
-                 offset_table_count(a) == offset_table_count(b);
+    bool equal =
+        heads_equal(rowtap_offset_head(a), rowtap_offset_head(b)) && offset_table_count(a) == offset_table_count(b);
     for (size_t i = 0; equal && i < offset_table_count(a); i++)
         equal = tables_equal(a, b, i);
     return equal;
@@ -296,4 +293,21 @@ void reseal(char *blob, size_t size)
     uLong checksum = crc32_z(0, (const Bytef *)blob, end);
     for (size_t i = 0; i < sizeof(uint32_t); i++)
         blob[end + i] = (char)(checksum >> (8 * i));
+}
+
+rowtap_status sample_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase)
+{
+    rowtap_table_progress table = {.size = sizeof table, .schema = schema, .phase = phase};
+    return rowtap_offset_add_table(offset, &table, &test_error);
+}
+
+rowtap_status sample_add_range(rowtap_offset *offset, const rowtap_finished_range *range)
+{
+    return offset_append_range(offset, MAX(offset_table_count(offset), 1) - 1, range, &test_error);
+}
+
+const rowtap_finished_range *sample_range(const rowtap_offset *offset, size_t table, size_t range)
+{
+    const rowtap_table_progress *progress = rowtap_offset_table(offset, table);
+    return progress && range < progress->range_count ? &progress->ranges[range] : NULL;
 }

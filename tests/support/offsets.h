@@ -8,7 +8,7 @@
 rowtap_schema *sample_schema(size_t number, size_t extra_columns);
 
 /* A head between two transactions. */
-rowtap_offset_head sample_head(uint64_t place);
+rowtap_head sample_head(uint64_t place);
 
 /* An offset of that many streaming tables. */
 rowtap_offset *sample_offset(uint64_t place, size_t table_count);
@@ -32,5 +32,12 @@ bool offsets_equal(const rowtap_offset *a, const rowtap_offset *b);
 
 /* Makes the last four bytes the checksum of the others, as after an edit by a later release. */
 void reseal(char *blob, size_t size);
+
+/* Short ways to build an offset step by step, with failures in test_error. A range goes to the table added last. */
+rowtap_status sample_add_table(rowtap_offset *offset, const rowtap_schema *schema, rowtap_phase phase);
+rowtap_status sample_add_range(rowtap_offset *offset, const rowtap_finished_range *range);
+
+/* NULL if there is no such range. */
+const rowtap_finished_range *sample_range(const rowtap_offset *offset, size_t table, size_t range);
 
 #endif

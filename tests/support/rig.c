@@ -1,8 +1,10 @@
 /* The rig's source and its strict host. */
 #include "support/rig.h"
+#include "support/writes.h"
 
 #include "support/suite.h"
 #include "support/values.h"
+#include "support/writes.h"
 
 #include <stdlib.h>
 
@@ -18,6 +20,12 @@ static void count_warning(void *test, rowtap_severity severity, const char *mess
     atomic_fetch_add(&((rig *)test)->warnings, severity == ROWTAP_SEVERITY_WARNING);
 }
 
+void rig_set_comparator(rig *test, const rowtap_comparator *comparator)
+{
+    rowtap_hooks hooks = {.size = sizeof hooks, .context = test, .log = count_warning, .comparator = comparator};
+    rowtap_config_set_hooks(test->config, &hooks);
+}
+
 rig *rig_new(void (*adapt)(rowtap_driver *driver))
 {
     rig *test = calloc(1, sizeof *test);
@@ -28,7 +36,7 @@ rig *rig_new(void (*adapt)(rowtap_driver *driver))
     if (adapt)
         adapt(&test->driver);
     assert_ok(rowtap_config_new(&test->driver, &test->config, &test_error));
-    rowtap_config_set_logger(test->config, count_warning, test);
+    rig_set_comparator(test, NULL);
     rig_set(test, "tables", "test.*");
     rig_set(test, "chunk.rows", "10");
     rig_create_table(test, 0);
@@ -59,20 +67,18 @@ void rig_create_table(rig *test, size_t table)
 
 void rig_write(rig *test, size_t table, int64_t from, int64_t to, int64_t number)
 {
-    rowtap_memory_transaction *writes = NULL;
-    assert_ok(rowtap_memory_begin(test->database, &writes, &test_error));
+    write_list writes = {0};
     for (int64_t key = from; key < to; key++) {
         int64_t *stored = &test->tables[table].source[key];
         rowtap_value row[] = {{.integer = key}, {.integer = number}, bytes_value(ROWTAP_TYPE_TEXT, test->text)};
-        if (*stored && number)
-            assert_ok(rowtap_memory_update(writes, names[table], row, 1, row, COUNT_OF(row), &test_error));
-        else if (number)
-            assert_ok(rowtap_memory_insert(writes, names[table], row, COUNT_OF(row), &test_error));
-        else if (*stored)
-            assert_ok(rowtap_memory_delete(writes, names[table], row, 1, &test_error));
+        rowtap_op op = !number ? ROWTAP_OP_DELETE : *stored ? ROWTAP_OP_UPDATE : ROWTAP_OP_INSERT;
+        if (*stored || number)
+            writes_add_row(&writes, op, names[table], row, COUNT_OF(row));
         *stored = number;
     }
-    assert_ok(rowtap_memory_commit(writes, &test_error));
+    uint64_t position = 0;
+    assert_ok(writes_commit(&writes, test->database, &position, &test_error));
+    test->position = position;
 }
 
 void rig_close(rig *test)

@@ -25,7 +25,8 @@ typedef struct rig_table {
 
 typedef struct rig {
     rowtap_memory *database;
-    rowtap_driver driver; /* a copy, so that a test may replace a function before rig_open */
+    _Atomic uint64_t position; /* after the last rig_write */
+    rowtap_driver driver;      /* a copy, so that a test may replace a function before rig_open */
     rowtap_config *config;
     rowtap_capture *capture;
     rowtap_offset *offset; /* of the last batch that was applied */
@@ -42,6 +43,7 @@ rig *rig_new(void (*adapt)(rowtap_driver *driver));
 void rig_free(rig *test);
 
 void rig_set(rig *test, const char *key, const char *value);
+void rig_set_comparator(rig *test, const rowtap_comparator *comparator);
 void rig_create_table(rig *test, size_t table);
 
 /* In one transaction, gives keys `from` up to `to` this number; 0 deletes them. */

@@ -6,6 +6,7 @@
 #include "support/rig.h"
 #include "support/suite.h"
 #include "support/values.h"
+#include "support/writes.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -168,10 +169,11 @@ START_TEST(a_message_ends_the_capture_at_its_commit)
     rig *test = caught_up_rig();
     rig_close(test);
     for (int i = 0; i < 2; i++) {
-        rowtap_memory_transaction *writes = NULL;
-        assert_ok(rowtap_memory_begin(test->database, &writes, &test_error));
-        assert_ok(rowtap_memory_message(writes, bytes_of_text("p"), bytes_of_text(i ? "end" : "other"), &test_error));
-        assert_ok(rowtap_memory_commit(writes, &test_error));
+        rowtap_memory_change message = {.size = sizeof message,
+                                        .op = ROWTAP_OP_MESSAGE,
+                                        .prefix = bytes_of_text("p"),
+                                        .content = bytes_of_text(i ? "end" : "other")};
+        assert_ok(rowtap_memory_commit(test->database, &message, 1, NULL, &test_error));
     }
     rig_write(test, 0, 0, 5, 2);
     rig_set(test, "until", "message=end");
@@ -341,18 +343,14 @@ static int order_backward(void *context, rowtap_bytes a, rowtap_bytes b)
 /* Each row of test.words has a text key, that key as a number, and a version, of which the first is inserted. */
 static void write_words(rig *test, int64_t version)
 {
-    rowtap_memory_transaction *writes = NULL;
-    assert_ok(rowtap_memory_begin(test->database, &writes, &test_error));
+    write_list writes = {0};
     for (int i = 0; i < WORD_COUNT; i++) {
         char key[16];
         snprintf(key, sizeof key, "%04d", i);
         rowtap_value row[] = {bytes_value(ROWTAP_TYPE_TEXT, key), {.integer = i}, {.integer = version}};
-        if (version == 1)
-            assert_ok(rowtap_memory_insert(writes, "test.words", row, COUNT_OF(row), &test_error));
-        else
-            assert_ok(rowtap_memory_update(writes, "test.words", row, 1, row, COUNT_OF(row), &test_error));
+        writes_add_row(&writes, version == 1 ? ROWTAP_OP_INSERT : ROWTAP_OP_UPDATE, "test.words", row, COUNT_OF(row));
     }
-    assert_ok(rowtap_memory_commit(writes, &test_error));
+    assert_ok(writes_commit(&writes, test->database, NULL, &test_error));
 }
 
 /* Applies batches strictly, up to the one that has `op`. */
@@ -382,10 +380,8 @@ START_TEST(a_hosts_comparator_that_disagrees_is_reported_and_costs_no_row)
     assert_ok(rowtap_memory_create_table(test->database, schema, NULL, &test_error));
     rowtap_schema_free(schema);
     write_words(test, 1);
-    rowtap_comparator *backward = NULL;
-    assert_ok(rowtap_comparator_new_custom("backward", order_backward, NULL, &backward, &test_error));
-    rowtap_config_set_comparator(test->config, backward);
-    rowtap_comparator_free(backward);
+    static const rowtap_comparator backward = {.size = sizeof backward, .name = "backward", .order = order_backward};
+    rig_set_comparator(test, &backward);
     rig_set(test, "tables", "test.words");
     rig_set(test, "chunk.rows", "1");
     rig_set(test, "snapshot.max_rows_per_second", "5");
@@ -395,7 +391,8 @@ START_TEST(a_hosts_comparator_that_disagrees_is_reported_and_costs_no_row)
     apply_words_until(test, ROWTAP_OP_READ, versions);
     write_words(test, 2);
     apply_words_until(test, ROWTAP_OP_COMMIT, versions);
-    assert_ok(rowtap_capture_set(test->capture, "snapshot.max_rows_per_second", "0", &test_error));
+    assert_ok(
+        rowtap_capture_set(test->capture, (const char *[]){"snapshot.max_rows_per_second", "0", NULL}, &test_error));
     apply_words_until(test, ROWTAP_OP_CAUGHT_UP, versions);
     for (size_t i = 0; i < WORD_COUNT; i++)
         ck_assert_int_eq(versions[i], 2);

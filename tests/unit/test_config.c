@@ -83,7 +83,8 @@ START_TEST(only_a_fresh_password_goes_before_the_uris)
     char fresh[] = "fresh";
     ck_assert_int_eq(rowtap_config_password(config, password, sizeof password, NULL), ROWTAP_END);
     assert_ok(rowtap_config_set(config, "password", "stored", &test_error));
-    rowtap_config_set_password_source(config, give_password, fresh);
+    rowtap_config_set_hooks(config,
+                            &(rowtap_hooks){.size = sizeof(rowtap_hooks), .context = fresh, .password = give_password});
     assert_ok(rowtap_config_password(config, password, sizeof password, &test_error));
     ck_assert_str_eq(password, "fresh");
     fresh[0] = '\0';

@@ -45,8 +45,8 @@ static rowtap_status check(void *connection, const rowtap_chosen_table *tables, 
     return ROWTAP_OK;
 }
 
-static rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                              size_t count, void **log, rowtap_error **error)
+static rowtap_status log_open(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                              void **log, rowtap_error **error)
 {
     TRY(refuse_unfit(tables, count, error));
     broken_index = index_of_t1(tables, count);
@@ -111,7 +111,7 @@ static void open_and_catch_up(void)
 
 static void set_live(const char *key, const char *value)
 {
-    assert_ok(rowtap_capture_set(test->capture, key, value, &test_error));
+    assert_ok(rowtap_capture_set(test->capture, (const char *[]){key, value, NULL}, &test_error));
 }
 
 /* The first table still streams, and was never copied a second time. */
@@ -137,7 +137,7 @@ START_TEST(tables_are_added_removed_and_added_again)
 
         rig_set(test, "tables", "test.t0");
         live ? set_live("tables", "test.t0") : rig_open(test);
-        while (rowtap_offset_get_table(test->offset, 1))
+        while (rowtap_offset_table(test->offset, 1))
             assert_t0_goes_on(test->tables[0].source[0] + 1);
         rig_write(test, 1, 0, 5 * (int64_t)round, 0);
         assert_t0_goes_on(test->tables[0].source[0] + 1);
@@ -167,16 +167,20 @@ START_TEST(a_refused_change_leaves_the_capture_running)
     table_is_unfit = true;
     rig_set(test, "tables.exclude", "test.t1");
     open_and_catch_up();
-    assert_fails(rowtap_capture_set(test->capture, "tables", "test.x", &test_error), ROWTAP_BAD_USAGE, "matches no");
-    assert_fails(rowtap_capture_set(test->capture, "tables", "x", &test_error), ROWTAP_BAD_USAGE,
-                 "not a table pattern");
-    assert_fails(rowtap_capture_set(test->capture, "tables.exclude", NULL, &test_error), ROWTAP_BAD_SETUP,
-                 "Give it one");
-    assert_fails(rowtap_capture_set(test->capture, "tables.exclude", "*.*", &test_error), ROWTAP_BAD_USAGE, "no table");
-    assert_fails(rowtap_capture_set(test->capture, "copy_again", "test.t1", &test_error), ROWTAP_BAD_USAGE,
-                 "no captured");
-    assert_fails(rowtap_capture_set(test->capture, "snapshot.paused", "2", &test_error), ROWTAP_BAD_USAGE, "true or");
-    assert_fails(rowtap_capture_set(test->capture, "chunk.rows", "1", &test_error), ROWTAP_BAD_USAGE, "cannot change");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"tables", "test.x", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "matches no");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"tables", "x", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "not a table pattern");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"tables.exclude", NULL, NULL}, &test_error),
+                 ROWTAP_BAD_SETUP, "Give it one");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"tables.exclude", "*.*", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "no table");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"copy_again", "test.t1", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "no captured");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"snapshot.paused", "2", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "true or");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"chunk.rows", "1", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "cannot change");
     assert_t0_goes_on(2);
 }
 END_TEST
@@ -269,7 +273,7 @@ START_TEST(lost_history_is_copied_again_only_on_request)
     open_and_catch_up();
     ck_assert(test->events[ROWTAP_OP_HISTORY_LOST] == 1 && test->events[ROWTAP_OP_TRUNCATE] == 1 &&
               rig_matches(test, 0));
-    ck_assert_uint_eq(rowtap_offset_get_head(test->offset)->generation, 1);
+    ck_assert_uint_eq(rowtap_offset_head(test->offset)->generation, 1);
     assert_ok(rowtap_capture_ack(test->capture, early, &test_error));
     open_and_catch_up();
     ck_assert_uint_eq(test->events[ROWTAP_OP_HISTORY_LOST], 1);
@@ -286,10 +290,10 @@ START_TEST(a_table_and_its_rules_arrive_as_one_step_that_is_no_link_failure)
     rig_open(test);
     while (!read_was_tried)
         ck_assert(!status_failed(rig_poll(test, 1)));
-    assert_fails(rowtap_capture_set(test->capture, "columns", "test.t0: c0", &test_error), ROWTAP_BAD_USAGE,
-                 "copied with");
+    assert_fails(rowtap_capture_set(test->capture, (const char *[]){"columns", "test.t0: c0", NULL}, &test_error),
+                 ROWTAP_BAD_USAGE, "copied with");
     const char *const settings[] = {"tables", "test.*", "columns.exclude", "test.t1: c2", NULL};
-    assert_ok(rowtap_capture_select(test->capture, settings, &test_error));
+    assert_ok(rowtap_capture_set(test->capture, settings, &test_error));
     rig_await(test, &test->tables[1].events[ROWTAP_OP_SCHEMA], 1);
     read_fault = ROWTAP_OK;
     rig_await_match(test, 1);

@@ -4,6 +4,7 @@
 #include "chunk/chunk.h"
 #include "row/batch.h"
 #include "support/allocator.h"
+#include "support/offsets.h"
 #include "support/suite.h"
 
 #include <jansson.h>
@@ -231,15 +232,15 @@ START_TEST(an_offset_shows_its_ranges_position_and_schemas)
 {
     use_keyed_table();
     const uint32_t xids[] = {8, 9};
-    rowtap_offset_head head = {.size = sizeof head,
-                               .driver = "d",
-                               .identity = "i",
-                               .key_order = "default",
-                               .position = {{0, 0, 16}, "0/10", "s"},
-                               .transaction = "0/A",
-                               .ordinal = 3,
-                               .pending_xids = xids,
-                               .pending_count = 1};
+    rowtap_head head = {.size = sizeof head,
+                        .driver = "d",
+                        .identity = "i",
+                        .key_order = "default",
+                        .position = {{0, 0, 16}, "0/10", "s"},
+                        .transaction = "0/A",
+                        .ordinal = 3,
+                        .pending_xids = xids,
+                        .pending_count = 1};
     rowtap_watermark mark = {.size = sizeof mark,
                              .low = {0, 0, 1},
                              .high = {0, 0, 20},
@@ -247,11 +248,11 @@ START_TEST(an_offset_shows_its_ranges_position_and_schemas)
                              .xmax = 10,
                              .running = xids,
                              .running_count = 2};
-    rowtap_finished_range range = {.size = sizeof range, .range.to = {ROW(NUMBER(5)), true}, .watermark = &mark};
+    rowtap_finished_range range = {.range.to = {ROW(NUMBER(5)), true}, .watermark = &mark};
     rowtap_offset *offset = NULL;
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
-    assert_ok(rowtap_offset_add_table(offset, schema, ROWTAP_PHASE_COPYING, &test_error));
-    assert_ok(rowtap_offset_add_range(offset, &range, &test_error));
+    assert_ok(sample_add_table(offset, schema, ROWTAP_PHASE_COPYING));
+    assert_ok(sample_add_range(offset, &range));
     assert_ok(rowtap_json_write_offset(offset, collect, &output, &test_error));
     rowtap_offset_free(offset);
     expect_output("{'version':1,'driver':'d','identity':'i','key_order':'default',"
@@ -266,12 +267,12 @@ END_TEST
 
 START_TEST(an_offset_shows_its_selection_generation_and_tables_set_aside)
 {
-    rowtap_offset_head head = {.size = sizeof head, .driver = "d", .identity = "i", .generation = 2, .selection = "v"};
+    rowtap_head head = {.size = sizeof head, .driver = "d", .identity = "i", .generation = 2, .selection = "v"};
     rowtap_schema *bare = NULL;
     rowtap_offset *offset = NULL;
     assert_ok(rowtap_schema_new("s", "t", (rowtap_bytes){0}, &bare, &test_error));
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
-    assert_ok(rowtap_offset_add_table(offset, bare, ROWTAP_PHASE_SET_ASIDE, &test_error));
+    assert_ok(sample_add_table(offset, bare, ROWTAP_PHASE_SET_ASIDE));
     assert_ok(rowtap_json_write_offset(offset, collect, &output, &test_error));
     rowtap_offset_free(offset);
     rowtap_schema_free(bare);

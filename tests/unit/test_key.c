@@ -2,6 +2,7 @@
 #include <rowtap/key.h>
 
 #include "chunk/place.h"
+#include "key/key.h"
 #include "support/suite.h"
 #include "support/values.h"
 
@@ -50,7 +51,7 @@ START_TEST(default_and_binary_order_text_by_code_point)
     rowtap_comparator *comparator = comparator_of(mode, NULL);
     assert_texts_ascend(comparator, ROWTAP_TYPE_TEXT,
                         (const char *[]){"", "1", "Zest", "_x", "a", "a ", "é", "\uffee", "\U0001f600", NULL});
-    ck_assert_str_eq(rowtap_comparator_name(comparator), mode);
+    ck_assert_str_eq(comparator->name, mode);
     rowtap_comparator_free(comparator);
 }
 END_TEST
@@ -72,7 +73,7 @@ START_TEST(the_locale_changes_the_order_and_the_name)
     rowtap_comparator *german = comparator_of("case-insensitive", "de_DE");
     ck_assert_int_eq(order_of(swedish, ROWTAP_TYPE_TEXT, "ä", "z"), 1);
     ck_assert_int_eq(order_of(german, ROWTAP_TYPE_TEXT, "ä", "z"), -1);
-    ck_assert_ptr_nonnull(text_after(rowtap_comparator_name(swedish), "case-insensitive sv icu-"));
+    ck_assert_ptr_nonnull(text_after(swedish->name, "case-insensitive sv icu-"));
     rowtap_comparator_free(swedish);
     rowtap_comparator_free(german);
 }
@@ -97,12 +98,15 @@ static int by_length(void *calls, rowtap_bytes a, rowtap_bytes b)
 START_TEST(a_host_can_bring_its_own_order)
 {
     int calls = 0;
+    rowtap_comparator own = {.size = sizeof own, .name = "length", .order = by_length, .context = &calls};
     rowtap_comparator *comparator = NULL;
-    assert_ok(rowtap_comparator_new_custom("length", by_length, &calls, &comparator, &test_error));
+    assert_ok(comparator_copy(&own, &comparator, &test_error));
     assert_texts_ascend(comparator, ROWTAP_TYPE_TEXT, (const char *[]){"z", "aa", "ab", "000", NULL});
     ck_assert_int_eq(calls, 16);
-    ck_assert_str_eq(rowtap_comparator_name(comparator), "custom length");
+    ck_assert_str_eq(comparator->name, "length");
     rowtap_comparator_free(comparator);
+    own.name = "default";
+    assert_fails(comparator_copy(&own, &comparator, &test_error), ROWTAP_BAD_USAGE, "a name of its own");
 }
 END_TEST
 

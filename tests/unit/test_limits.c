@@ -1,6 +1,7 @@
 /* The stated limits of schemas and offsets: the last value that fits is taken, and the next is refused by name. */
 #include <rowtap/offset.h>
 
+#include "support/offsets.h"
 #include "support/suite.h"
 
 #include <stdio.h>
@@ -32,10 +33,10 @@ static rowtap_status add_key_part(size_t column)
     return rowtap_schema_add_key_part(schema, &part, &test_error);
 }
 
-static rowtap_offset_head plain_head(void)
+static rowtap_head plain_head(void)
 {
-    return (rowtap_offset_head){
-        .size = sizeof(rowtap_offset_head), .driver = "d", .identity = "i", .key_order = "o", .position.text = "p"};
+    return (rowtap_head){
+        .size = sizeof(rowtap_head), .driver = "d", .identity = "i", .key_order = "o", .position.text = "p"};
 }
 
 START_TEST(a_table_has_at_most_8192_columns)
@@ -54,7 +55,7 @@ START_TEST(a_key_has_at_most_32_parts)
 
 START_TEST(too_many_transactions_are_refused_unread)
 {
-    rowtap_offset_head head = plain_head();
+    rowtap_head head = plain_head();
     head.pending_xids = &(uint32_t){1};
     head.pending_count = (1 << 24) + 1;
     rowtap_offset *offset = NULL;
@@ -68,17 +69,17 @@ static rowtap_status add_range(rowtap_offset *offset, int64_t key)
         ends[i].type = ROWTAP_TYPE_INT64;
         ends[i].state = ROWTAP_VALUE_PRESENT;
     }
-    rowtap_finished_range range = {.size = sizeof range, .range = {.from.key = &ends[0], .to.key = &ends[1]}};
-    return rowtap_offset_add_range(offset, &range, &test_error);
+    rowtap_finished_range range = {.range = {.from.key = &ends[0], .to.key = &ends[1]}};
+    return sample_add_range(offset, &range);
 }
 
 START_TEST(a_table_has_at_most_a_million_ranges)
 {
     assert_ok(add_key_part(0));
-    rowtap_offset_head head = plain_head();
+    rowtap_head head = plain_head();
     rowtap_offset *offset = NULL;
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
-    assert_ok(rowtap_offset_add_table(offset, schema, ROWTAP_PHASE_COPYING, &test_error));
+    assert_ok(sample_add_table(offset, schema, ROWTAP_PHASE_COPYING));
     int64_t count = 0;
     rowtap_status status = ROWTAP_OK;
     while (count <= 1 << 20 && (status = add_range(offset, count)) == ROWTAP_OK)
@@ -91,13 +92,12 @@ START_TEST(a_table_has_at_most_a_million_ranges)
 START_TEST(an_offset_has_at_most_a_million_tables)
 {
     assert_ok(add_key_part(0));
-    rowtap_offset_head head = plain_head();
+    rowtap_head head = plain_head();
     rowtap_offset *offset = NULL;
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
     size_t count = 0;
     rowtap_status status = ROWTAP_OK;
-    while (count <= 1 << 20 &&
-           (status = rowtap_offset_add_table(offset, schema, ROWTAP_PHASE_STREAMING, &test_error)) == ROWTAP_OK)
+    while (count <= 1 << 20 && (status = sample_add_table(offset, schema, ROWTAP_PHASE_STREAMING)) == ROWTAP_OK)
         count++;
     assert_fails(status, ROWTAP_BAD_USAGE, "1048576");
     ck_assert_uint_eq(count, 1 << 20);

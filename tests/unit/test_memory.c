@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "support/allocator.h"
 #include "support/suite.h"
+#include "support/writes.h"
 
 #define KEYED "shop.keyed"
 #define KEYLESS "shop.keyless"
@@ -15,6 +16,8 @@ static const rowtap_driver *driver;
 static rowtap_config *config;
 static void *source;
 static void *connection;
+static write_list writes;
+static uint64_t commit_count;
 
 static const rowtap_column extra = {.size = sizeof extra,
                                     .name = "extra",
@@ -57,24 +60,26 @@ static void tear_down(void)
     rowtap_memory_free(database);
 }
 
-static rowtap_memory_transaction *begin(void)
-{
-    rowtap_memory_transaction *transaction = NULL;
-    assert_ok(rowtap_memory_begin(database, &transaction, &test_error));
-    return transaction;
-}
-
-static rowtap_status insert(rowtap_memory_transaction *transaction, const char *table, int64_t id, int64_t amount)
+static void insert(const char *table, int64_t id, int64_t amount)
 {
     const rowtap_value row[] = {{.integer = id}, {.integer = amount}};
-    return rowtap_memory_insert(transaction, table, row, COUNT_OF(row), &test_error);
+    writes_add_row(&writes, ROWTAP_OP_INSERT, table, row, COUNT_OF(row));
+}
+
+static void add_column(const rowtap_column *column)
+{
+    writes_add(&writes, (rowtap_memory_change){.op = ROWTAP_OP_SCHEMA, .table = KEYED, .column = column});
+}
+
+static rowtap_status commit(void)
+{
+    return writes_commit(&writes, database, &commit_count, &test_error);
 }
 
 static void commit_row(int64_t id)
 {
-    rowtap_memory_transaction *transaction = begin();
-    assert_ok(insert(transaction, KEYED, id, 0));
-    assert_ok(rowtap_memory_commit(transaction, &test_error));
+    insert(KEYED, id, 0);
+    assert_ok(commit());
 }
 
 /* Reads the table's ids in order, and returns how many there are. */
@@ -97,27 +102,28 @@ enum {
 };
 
 /* Adds one random write, applies it to `counts`, and returns whether a database should accept it. */
-static bool write_randomly(rowtap_memory_transaction *transaction, bool keyed, int counts[ID_COUNT], uint64_t *seed)
+static bool write_randomly(bool keyed, int counts[ID_COUNT], uint64_t *seed)
 {
     const char *table = keyed ? KEYED : KEYLESS;
     const rowtap_value key[] = {{.integer = (int64_t)random_below(seed, ID_COUNT)}, {.integer = 0}};
     const rowtap_value row[] = {{.integer = (int64_t)random_below(seed, ID_COUNT)}, {.integer = 0}};
     uint64_t choice = random_below(seed, 40);
     if (choice == 0) {
-        assert_ok(rowtap_memory_truncate(transaction, table, &test_error));
+        writes_add(&writes, (rowtap_memory_change){.op = ROWTAP_OP_TRUNCATE, .table = table});
         memset(counts, 0, ID_COUNT * sizeof *counts);
         return true;
     }
     if (choice < 24) {
-        assert_ok(insert(transaction, table, row[0].integer, 0));
+        insert(table, row[0].integer, 0);
         return ++counts[row[0].integer] == 1 || !keyed;
     }
     bool found = counts[key[0].integer]-- > 0;
-    if (choice < 32) {
-        assert_ok(rowtap_memory_delete(transaction, table, key, keyed ? 1 : 2, &test_error));
+    rowtap_op op = choice < 32 ? ROWTAP_OP_DELETE : ROWTAP_OP_UPDATE;
+    writes_add(&writes,
+               (rowtap_memory_change){
+                   .op = op, .table = table, .key = key, .key_count = keyed ? 1 : 2, .row = row, .column_count = 2});
+    if (op == ROWTAP_OP_DELETE)
         return found;
-    }
-    assert_ok(rowtap_memory_update(transaction, table, key, keyed ? 1 : 2, row, 2, &test_error));
     return (++counts[row[0].integer] == 1 || !keyed) && found;
 }
 
@@ -129,12 +135,10 @@ START_TEST(a_commit_applies_all_of_its_writes_or_none)
     for (int round = 0; round < 2000; round++) {
         int counts[ID_COUNT];
         memcpy(counts, committed, sizeof counts);
-        rowtap_memory_transaction *transaction = begin();
         bool valid = true;
         for (uint64_t left = random_below(&seed, 4) + 1; left > 0; left--)
-            valid = write_randomly(transaction, keyed, counts, &seed) && valid;
-        suite_expect(rowtap_memory_commit(transaction, &test_error), valid ? ROWTAP_OK : ROWTAP_BAD_USAGE, NULL,
-                     __FILE__, __LINE__);
+            valid = write_randomly(keyed, counts, &seed) && valid;
+        suite_expect(commit(), valid ? ROWTAP_OK : ROWTAP_BAD_USAGE, NULL, __FILE__, __LINE__);
         if (valid)
             memcpy(committed, counts, sizeof counts);
 
@@ -145,8 +149,8 @@ START_TEST(a_commit_applies_all_of_its_writes_or_none)
             found[ids[i]] += i == 0 || ids[i - 1] <= ids[i];
         ck_assert_mem_eq(found, committed, sizeof found);
     }
-    ck_assert_uint_gt(rowtap_memory_position(database), 200);
-    ck_assert_uint_lt(rowtap_memory_position(database), 1800);
+    ck_assert_uint_gt(commit_count, 200);
+    ck_assert_uint_lt(commit_count, 1800);
 }
 END_TEST
 
@@ -156,10 +160,9 @@ START_TEST(a_hundred_thousand_rows_written_in_any_order_are_read_in_key_order)
         COUNT = 100003
     };
     static int64_t ids[COUNT + 1];
-    rowtap_memory_transaction *transaction = begin();
     for (int64_t i = 0; i < COUNT; i++)
-        insert(transaction, KEYED, i * 7919 % COUNT, i);
-    assert_ok(rowtap_memory_commit(transaction, &test_error));
+        insert(KEYED, i * 7919 % COUNT, i);
+    assert_ok(commit());
     ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), COUNT);
     int64_t in_place = 0;
     while (in_place < COUNT && ids[in_place] == in_place)
@@ -168,48 +171,71 @@ START_TEST(a_hundred_thousand_rows_written_in_any_order_are_read_in_key_order)
 }
 END_TEST
 
+static void assert_refused(const char *words)
+{
+    assert_fails(commit(), ROWTAP_BAD_USAGE, words);
+    ck_assert_uint_eq(commit_count, 0);
+}
+
 START_TEST(a_write_that_does_not_fit_its_table_is_refused)
 {
-    rowtap_memory_transaction *transaction = begin();
     const rowtap_value row[] = {{.integer = 1}, {.state = ROWTAP_VALUE_NULL}};
-    assert_fails(insert(transaction, "shop.other", 1, 1), ROWTAP_BAD_USAGE, "no table shop.other");
-    assert_fails(insert(transaction, KEYED, 1, INT64_MAX), ROWTAP_BAD_USAGE, "\"amount\"");
-    assert_fails(rowtap_memory_insert(transaction, KEYED, row, 2, &test_error), ROWTAP_BAD_USAGE, "NULL");
-    assert_fails(rowtap_memory_insert(transaction, KEYED, row, 1, &test_error), ROWTAP_BAD_USAGE, "2 values, not 1");
-    assert_fails(rowtap_memory_delete(transaction, KEYED, row, 2, &test_error), ROWTAP_BAD_USAGE, "1 values, not 2");
-
-    rowtap_column column = extra;
-    column.fill = NULL;
-    assert_fails(rowtap_memory_add_column(transaction, KEYED, &column, &test_error), ROWTAP_BAD_USAGE, "NULL");
-    column.name = "id";
-    assert_fails(rowtap_memory_add_column(transaction, KEYED, &column, &test_error), ROWTAP_BAD_USAGE, "already");
-    column = extra;
-    column.type = ROWTAP_TYPE_TEXT;
-    column.fill = &(rowtap_value){.bytes = {"\xff", 1}};
-    assert_fails(rowtap_memory_add_column(transaction, KEYED, &column, &test_error), ROWTAP_BAD_USAGE, "cannot hold");
-
-    assert_ok(insert(transaction, KEYED, 1, 1));
-    assert_ok(rowtap_memory_commit(transaction, &test_error));
-    int64_t ids[2];
-    ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), 1);
+    insert("shop.other", 1, 1);
+    assert_refused("no table shop.other");
+    insert(KEYED, 1, INT64_MAX);
+    assert_refused("\"amount\"");
+    writes_add_row(&writes, ROWTAP_OP_INSERT, KEYED, row, 2);
+    assert_refused("NULL");
+    writes_add_row(&writes, ROWTAP_OP_INSERT, KEYED, row, 1);
+    assert_refused("2 values, not 1");
+    writes_add(&writes, (rowtap_memory_change){.op = ROWTAP_OP_DELETE, .table = KEYED, .key = row, .key_count = 2});
+    assert_refused("1 values, not 2");
+    writes_add_row(&writes, ROWTAP_OP_READ, KEYED, row, 2);
+    assert_refused("cannot be written");
 }
 END_TEST
 
-START_TEST(a_row_written_before_another_transaction_added_a_column_is_refused)
+START_TEST(a_column_that_does_not_fit_its_table_is_refused)
 {
-    rowtap_memory_transaction *early = begin();
-    assert_ok(insert(early, KEYED, 1, 1));
-    rowtap_memory_transaction *altering = begin();
-    assert_ok(rowtap_memory_add_column(altering, KEYED, &extra, &test_error));
-    assert_fails(insert(altering, KEYED, 2, 2), ROWTAP_BAD_USAGE, "3 values");
-    assert_ok(rowtap_memory_commit(altering, &test_error));
-    assert_fails(rowtap_memory_commit(early, &test_error), ROWTAP_TABLE_CHANGED, "new column");
+    add_column(NULL);
+    assert_refused("the column to add");
+    rowtap_column column = extra;
+    column.fill = NULL;
+    add_column(&column);
+    assert_refused("NULL");
+    column.name = "id";
+    add_column(&column);
+    assert_refused("already");
+    column = extra;
+    column.type = ROWTAP_TYPE_TEXT;
+    column.fill = &(rowtap_value){.bytes = {"\xff", 1}};
+    add_column(&column);
+    assert_refused("cannot hold");
+    add_column(&extra);
+    insert(KEYED, 2, 2);
+    assert_refused("3 values");
+}
+END_TEST
+
+START_TEST(changes_from_a_header_of_another_size_are_stepped_through)
+{
+    const rowtap_value rows[2][2] = {{{.integer = 1}}, {{.integer = 2}}};
+    struct {
+        rowtap_memory_change known;
+        int64_t later[3];
+    } changes[2] = {0};
+    for (size_t i = 0; i < 2; i++)
+        changes[i].known = (rowtap_memory_change){
+            .size = sizeof *changes, .op = ROWTAP_OP_INSERT, .table = KEYED, .row = rows[i], .column_count = 2};
+    assert_ok(rowtap_memory_commit(database, (void *)changes, 2, NULL, &test_error));
+    int64_t ids[3];
+    ck_assert_uint_eq(read_ids("keyed", ids, COUNT_OF(ids)), 2);
 }
 END_TEST
 
 static rowtap_status open_log(uint64_t position, void **log)
 {
-    rowtap_offset_head head = {.size = sizeof head, .position.point.offset = position};
+    rowtap_head head = {.size = sizeof head, .position.point.offset = position};
     return driver->log_open(connection, &head, NULL, 0, log, &test_error);
 }
 
@@ -259,9 +285,8 @@ END_TEST
 START_TEST(a_start_in_the_past_has_the_definition_of_its_time)
 {
     commit_row(1);
-    rowtap_memory_transaction *transaction = begin();
-    assert_ok(rowtap_memory_add_column(transaction, KEYED, &extra, &test_error));
-    assert_ok(rowtap_memory_commit(transaction, &test_error));
+    add_column(&extra);
+    assert_ok(commit());
 
     static const struct {
         const char *start;
@@ -314,11 +339,9 @@ static void *write_rows(void *argument)
     int64_t committed = 0;
     for (int64_t id = first; id < WRITERS * ROWS_EACH; id += WRITERS) {
         const rowtap_value row[] = {{.integer = id}, {.integer = 0}};
-        rowtap_memory_transaction *transaction = NULL;
-        if (rowtap_memory_begin(database, &transaction, NULL) != ROWTAP_OK)
-            break;
-        rowtap_memory_insert(transaction, KEYED, row, COUNT_OF(row), NULL);
-        committed += rowtap_memory_commit(transaction, NULL) == ROWTAP_OK;
+        write_list own = {0};
+        writes_add_row(&own, ROWTAP_OP_INSERT, KEYED, row, COUNT_OF(row));
+        committed += writes_commit(&own, database, NULL, NULL) == ROWTAP_OK;
     }
     *(int64_t *)argument = committed;
     return NULL;
@@ -345,15 +368,17 @@ START_TEST(several_threads_may_write_while_the_log_is_read_and_discarded)
 }
 END_TEST
 
-static rowtap_status write_every_kind(rowtap_memory_transaction *transaction)
+static void write_every_kind(void)
 {
     const rowtap_value key = {.integer = 1};
     const rowtap_value row[] = {{.integer = 5}, {.integer = 5}, {.integer = 5}};
-    TRY(insert(transaction, KEYED, 3, 3));
-    TRY(rowtap_memory_truncate(transaction, KEYLESS, &test_error));
-    TRY(rowtap_memory_message(transaction, bytes_of_text("prefix"), bytes_of_text("content"), &test_error));
-    TRY(rowtap_memory_add_column(transaction, KEYED, &extra, &test_error));
-    return rowtap_memory_update(transaction, KEYED, &key, 1, row, COUNT_OF(row), &test_error);
+    insert(KEYED, 3, 3);
+    writes_add(&writes, (rowtap_memory_change){.op = ROWTAP_OP_TRUNCATE, .table = KEYLESS});
+    writes_add(&writes, (rowtap_memory_change){.op = ROWTAP_OP_MESSAGE, .content = bytes_of_text("content")});
+    add_column(&extra);
+    writes_add(&writes,
+               (rowtap_memory_change){
+                   .op = ROWTAP_OP_UPDATE, .table = KEYED, .key = &key, .key_count = 1, .row = row, .column_count = 3});
 }
 
 START_TEST(a_transaction_that_runs_out_of_memory_changes_nothing)
@@ -363,13 +388,9 @@ START_TEST(a_transaction_that_runs_out_of_memory_changes_nothing)
     rowtap_status status = ROWTAP_NO_MEMORY;
     allocator_install();
     for (size_t nth = 1; status != ROWTAP_OK; nth++) {
-        rowtap_memory_transaction *transaction = begin();
+        write_every_kind();
         allocator_fail_at(nth, false);
-        status = write_every_kind(transaction);
-        if (status == ROWTAP_OK)
-            status = rowtap_memory_commit(transaction, &test_error);
-        else
-            rowtap_memory_rollback(transaction);
+        status = commit();
         suite_expect(status, allocator_recover() ? ROWTAP_NO_MEMORY : ROWTAP_OK, NULL, __FILE__, __LINE__);
 
         int64_t ids[4];
@@ -385,7 +406,8 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_commit_applies_all_of_its_writes_or_none, 0, 2);
     tcase_add_test(tests, a_hundred_thousand_rows_written_in_any_order_are_read_in_key_order);
     tcase_add_test(tests, a_write_that_does_not_fit_its_table_is_refused);
-    tcase_add_test(tests, a_row_written_before_another_transaction_added_a_column_is_refused);
+    tcase_add_test(tests, a_column_that_does_not_fit_its_table_is_refused);
+    tcase_add_test(tests, changes_from_a_header_of_another_size_are_stepped_through);
     tcase_add_test(tests, confirmed_log_is_discarded_once_no_open_reader_needs_it);
     tcase_add_test(tests, a_temporary_capture_discards_nothing);
     tcase_add_loop_test(tests, a_start_in_the_past_has_the_definition_of_its_time, 0, 4);

@@ -12,7 +12,7 @@ static rowtap_status measure_log(void *connection, const rowtap_position *positi
                                  rowtap_error **error)
 {
     (void)connection, (void)error;
-    extent->end.offset = rowtap_memory_position(test->database);
+    extent->end.offset = test->position;
     extent->lag_bytes = 100 * (extent->end.offset - position->point.offset);
     extent->retained_bytes = 777;
     return ROWTAP_OK;

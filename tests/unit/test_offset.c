@@ -25,7 +25,7 @@ static void start_table(rowtap_type type, const rowtap_key_part *part)
     assert_ok(rowtap_schema_add_column(schema, &column, &test_error));
     if (part)
         assert_ok(rowtap_schema_add_key_part(schema, part, &test_error));
-    assert_ok(rowtap_offset_add_table(offset, schema, ROWTAP_PHASE_COPYING, &test_error));
+    assert_ok(sample_add_table(offset, schema, ROWTAP_PHASE_COPYING));
     rowtap_schema_free(schema);
 }
 
@@ -36,37 +36,37 @@ static void start_table(rowtap_type type, const rowtap_key_part *part)
 
 static rowtap_status add_range(const rowtap_value *from, const rowtap_value *to)
 {
-    rowtap_finished_range range = {.size = sizeof range, .range = {.from.key = from, .to.key = to}};
-    return rowtap_offset_add_range(offset, &range, &test_error);
+    rowtap_finished_range range = {.range = {.from.key = from, .to.key = to}};
+    return sample_add_range(offset, &range);
 }
 
 START_TEST(the_builder_copies_what_it_is_given)
 {
     char text[] = "0/10";
     uint32_t xids[] = {5, 6};
-    rowtap_offset_head head = sample_head(16);
+    rowtap_head head = sample_head(16);
     head.position.text = text;
     head.pending_xids = xids;
     head.pending_count = 2;
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
     text[0] = 'x';
     xids[1] = 0;
-    ck_assert_str_eq(rowtap_offset_get_head(offset)->position.text, "0/10");
-    ck_assert_uint_eq(rowtap_offset_get_head(offset)->pending_xids[1], 6);
+    ck_assert_str_eq(rowtap_offset_head(offset)->position.text, "0/10");
+    ck_assert_uint_eq(rowtap_offset_head(offset)->pending_xids[1], 6);
 
     start_table(ROWTAP_TYPE_TEXT, ASCENDING);
     assert_ok(add_range(NULL, TEXT(text)));
     text[0] = 'y';
-    ck_assert(bytes_equal(rowtap_offset_get_range(offset, 0, 0)->range.to.key->bytes, bytes_of_text("x/10")));
-    ck_assert_ptr_null(rowtap_offset_get_range(offset, 0, 1));
-    ck_assert_ptr_null(rowtap_offset_get_range(offset, 1, 0));
-    ck_assert_ptr_null(rowtap_offset_get_table(offset, 1));
+    ck_assert(bytes_equal(sample_range(offset, 0, 0)->range.to.key->bytes, bytes_of_text("x/10")));
+    ck_assert_ptr_null(sample_range(offset, 0, 1));
+    ck_assert_ptr_null(sample_range(offset, 1, 0));
+    ck_assert_ptr_null(rowtap_offset_table(offset, 1));
 }
 END_TEST
 
 START_TEST(an_incomplete_head_is_refused)
 {
-    rowtap_offset_head head = sample_head(1);
+    rowtap_head head = sample_head(1);
     head.size = 0;
     assert_fails(rowtap_offset_new(&head, &offset, &test_error), ROWTAP_BAD_USAGE, "size");
     assert_fails(rowtap_offset_new(NULL, &offset, &test_error), ROWTAP_BAD_USAGE, "driver");
@@ -88,7 +88,7 @@ START_TEST(ranges_must_be_in_key_order)
     assert_fails(add_range(NULL, NUMBER(9)), ROWTAP_BAD_USAGE, "overlap");
     assert_ok(add_range(NUMBER(5), NULL));
     assert_fails(add_range(NUMBER(7), NUMBER(9)), ROWTAP_BAD_USAGE, "overlap");
-    ck_assert_uint_eq(rowtap_offset_get_table(offset, 0)->range_count, 2);
+    ck_assert_uint_eq(rowtap_offset_table(offset, 0)->range_count, 2);
 
     start_table(ROWTAP_TYPE_INT64, KEY_PART(.descending = true));
     assert_fails(add_range(NUMBER(4), NUMBER(5)), ROWTAP_BAD_USAGE, "key order");
@@ -122,7 +122,7 @@ START_TEST(a_bound_from_before_a_widening_takes_the_new_type)
 {
     start_table(ROWTAP_TYPE_INT64, ASCENDING);
     assert_ok(add_range(&(rowtap_value){.type = ROWTAP_TYPE_INT16, .integer = -3}, NULL));
-    const rowtap_value *key = rowtap_offset_get_range(offset, 0, 0)->range.from.key;
+    const rowtap_value *key = sample_range(offset, 0, 0)->range.from.key;
     ck_assert(key->type == ROWTAP_TYPE_INT64 && key->integer == -3);
 }
 END_TEST
@@ -131,17 +131,19 @@ START_TEST(what_could_not_be_resumed_from_is_refused)
 {
     offset = sample_offset(1, 0);
     assert_fails(add_range(NULL, NULL), ROWTAP_BAD_USAGE, "Add a table");
-    assert_fails(rowtap_offset_add_table(offset, NULL, ROWTAP_PHASE_COPYING, &test_error), ROWTAP_BAD_USAGE, "schema");
+    assert_fails(sample_add_table(offset, NULL, ROWTAP_PHASE_COPYING), ROWTAP_BAD_USAGE, "schema");
     free_offset();
     offset = sample_offset(1, 1);
     assert_fails(add_range(NULL, NULL), ROWTAP_BAD_USAGE, "streaming");
 
     start_table(ROWTAP_TYPE_INT64, ASCENDING);
-    rowtap_finished_range range = {0};
-    assert_fails(rowtap_offset_add_range(offset, &range, &test_error), ROWTAP_BAD_USAGE, "size");
+    rowtap_table_progress table = *rowtap_offset_table(offset, 0);
+    table.size = offsetof(rowtap_table_progress, ranges);
+    assert_fails(rowtap_offset_add_table(offset, &table, &test_error), ROWTAP_BAD_USAGE, "size");
     rowtap_watermark unsure = {.size = sizeof unsure};
-    range = (rowtap_finished_range){.size = sizeof range, .watermark = &unsure};
-    assert_fails(rowtap_offset_add_range(offset, &range, &test_error), ROWTAP_BAD_USAGE, "not exact");
+    table = (rowtap_table_progress){sizeof table, table.schema, 0, &(rowtap_finished_range){.watermark = &unsure}, 1};
+    assert_fails(rowtap_offset_add_table(offset, &table, &test_error), ROWTAP_BAD_USAGE, "not exact");
+    ck_assert_ptr_null(rowtap_offset_table(offset, 1));
 }
 END_TEST
 
@@ -152,7 +154,7 @@ START_TEST(a_shared_offset_cannot_change)
     assert_fails(add_range(NULL, NULL), ROWTAP_BAD_USAGE, "shared");
     rowtap_offset_free(other);
 
-    assert_ok(offset_derive(offset, rowtap_offset_get_head(offset), &other, &test_error));
+    assert_ok(offset_derive(offset, rowtap_offset_head(offset), &other, &test_error));
     assert_fails(add_range(NULL, NULL), ROWTAP_BAD_USAGE, "shares");
     rowtap_offset_free(other);
 
@@ -167,12 +169,12 @@ START_TEST(changing_a_derived_offset_leaves_its_base_alone)
     offset = sample_offset(1, 200);
     rowtap_offset *untouched = sample_offset(1, 200);
     rowtap_offset *next = sample_progress(offset, 9, 130);
-    assert_ok(rowtap_offset_add_table(next, rowtap_offset_get_table(offset, 0)->schema, 0, &test_error));
+    assert_ok(sample_add_table(next, rowtap_offset_table(offset, 0)->schema, 0));
     ck_assert(offsets_equal(offset, untouched));
     free_offset();
     ck_assert_uint_eq(offset_table_count(next), 201);
-    ck_assert_int_eq(rowtap_offset_get_range(next, 130, 0)->range.to.key->integer, 9);
-    ck_assert_int_eq(rowtap_offset_get_table(next, 129)->phase, ROWTAP_PHASE_STREAMING);
+    ck_assert_int_eq(sample_range(next, 130, 0)->range.to.key->integer, 9);
+    ck_assert_int_eq(rowtap_offset_table(next, 129)->phase, ROWTAP_PHASE_STREAMING);
     rowtap_offset_free(next);
     rowtap_offset_free(untouched);
 }
@@ -185,7 +187,7 @@ START_TEST(the_next_offset_is_cheap_among_5000_tables)
     int64_t blocks = allocator_live_blocks();
     int64_t bytes = allocator_bytes_requested();
     rowtap_offset *next = NULL;
-    assert_ok(offset_derive(offset, rowtap_offset_get_head(offset), &next, &test_error));
+    assert_ok(offset_derive(offset, rowtap_offset_head(offset), &next, &test_error));
     ck_assert_int_eq(allocator_live_blocks() - blocks, 1);
     rowtap_offset_free(next);
     rowtap_offset_free(sample_progress(offset, 2, 2500));
@@ -195,7 +197,7 @@ END_TEST
 
 static rowtap_offset *offset_at(rowtap_point point, uint64_t ordinal, bool begun)
 {
-    rowtap_offset_head head = sample_head(0);
+    rowtap_head head = sample_head(0);
     head.position.point = point;
     head.transaction = ordinal || begun ? "label" : NULL;
     head.ordinal = ordinal;
@@ -227,7 +229,7 @@ END_TEST
 
 START_TEST(offsets_of_different_sources_are_ordered_only_by_generation)
 {
-    rowtap_offset_head head = sample_head(1);
+    rowtap_head head = sample_head(1);
     head.identity = "source-2";
     assert_ok(rowtap_offset_new(&head, &offset, &test_error));
     rowtap_offset *other = sample_offset(1, 0);
@@ -248,8 +250,8 @@ static void *serialize_and_diff(void *blob)
 {
     buffer change = {0};
     rowtap_offset *next = NULL;
-    const rowtap_schema *schema = rowtap_offset_get_table(offset, 100)->schema;
-    if (offset_derive(offset, rowtap_offset_get_head(offset), &next, NULL) == ROWTAP_OK &&
+    const rowtap_schema *schema = rowtap_offset_table(offset, 100)->schema;
+    if (offset_derive(offset, rowtap_offset_head(offset), &next, NULL) == ROWTAP_OK &&
         offset_set_table(next, 100, schema, ROWTAP_PHASE_COPYING, NULL) == ROWTAP_OK &&
         offset_encode_change(&change, offset, next, NULL) == ROWTAP_OK)
         rowtap_offset_serialize(offset, blob, NULL);

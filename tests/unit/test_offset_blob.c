@@ -48,22 +48,22 @@ static rowtap_status build_schema(rowtap_schema **out)
 
 static rowtap_status build_offset(const rowtap_schema *schema, rowtap_offset **out)
 {
-    rowtap_offset_head head = {.size = sizeof head,
-                               .driver = "pg",
-                               .identity = "db",
-                               .selection = "v>1",
-                               .generation = 4,
-                               .position = {{1, 2, 0x403}, "2:3", "g"},
-                               .transaction = "tx",
-                               .ordinal = 16384,
-                               .begun = true,
-                               .pending_xids = (uint32_t[]){9},
-                               .pending_count = 1};
+    rowtap_head head = {.size = sizeof head,
+                        .driver = "pg",
+                        .identity = "db",
+                        .selection = "v>1",
+                        .generation = 4,
+                        .position = {{1, 2, 0x403}, "2:3", "g"},
+                        .transaction = "tx",
+                        .ordinal = 16384,
+                        .begun = true,
+                        .pending_xids = (uint32_t[]){9},
+                        .pending_count = 1};
     rowtap_watermark watermark = {sizeof watermark, {0, 0, 5}, {0, 0, 6}, true, 8, (uint32_t[]){7}, 1};
-    rowtap_finished_range range = {sizeof range, documented_range, &watermark};
+    rowtap_finished_range range = {documented_range, &watermark};
     TRY(rowtap_offset_new(&head, out, &test_error));
-    TRY(rowtap_offset_add_table(*out, schema, ROWTAP_PHASE_COPYING, &test_error));
-    return rowtap_offset_add_range(*out, &range, &test_error);
+    TRY(sample_add_table(*out, schema, ROWTAP_PHASE_COPYING));
+    return sample_add_range(*out, &range);
 }
 
 static rowtap_status write_documented_bytes(void *context)
@@ -82,7 +82,7 @@ static rowtap_status write_documented_bytes(void *context)
         status = chunk_new(schema, &documented_range, "db", "default", &chunk, &test_error);
     if (status == ROWTAP_OK) {
         ck_assert(bytes_equal(blob, LITERAL(OFFSET_BYTES)));
-        ck_assert(bytes_equal(rowtap_chunk_serialize(chunk), LITERAL(CHUNK_BYTES)));
+        ck_assert(bytes_equal(chunk->blob, LITERAL(CHUNK_BYTES)));
     }
     rowtap_chunk_free(chunk);
     rowtap_offset_free(offset);
@@ -114,12 +114,12 @@ static rowtap_status parse_chunk(rowtap_bytes blob)
 {
     rowtap_chunk *chunk = NULL;
     TRY(rowtap_chunk_parse(blob, &chunk, &test_error));
-    const rowtap_schema *schema = rowtap_chunk_schema(chunk);
+    const rowtap_schema *schema = chunk->schema;
     ck_assert_str_eq(chunk_identity(chunk), "db");
     ck_assert_str_eq(chunk_key_order(chunk), "default");
     ck_assert(schema->columns[1].scale == -2 && !schema->columns[1].fill && !schema->columns[0].previous_name);
-    ck_assert(!rowtap_chunk_range(chunk)->from.key);
-    ck_assert(bound_identical(schema, rowtap_chunk_range(chunk)->to, documented_range.to));
+    ck_assert(!chunk->range.from.key);
+    ck_assert(bound_identical(schema, chunk->range.to, documented_range.to));
     rowtap_chunk_free(chunk);
     return ROWTAP_OK;
 }

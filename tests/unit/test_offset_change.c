@@ -53,7 +53,7 @@ START_TEST(a_record_holds_no_schema_that_its_base_has)
 {
     rowtap_offset *base = sample_offset(1, 5000);
     rowtap_schema *wide = sample_schema(5000, 1000);
-    assert_ok(rowtap_offset_add_table(base, wide, ROWTAP_PHASE_COPYING, &test_error));
+    assert_ok(sample_add_table(base, wide, ROWTAP_PHASE_COPYING));
     rowtap_offset *copying = sample_progress(base, 2, 5000);
     ck_assert_uint_lt(change_size(base, base), 64);
     ck_assert_uint_lt(change_size(base, copying), 96);
@@ -62,7 +62,7 @@ START_TEST(a_record_holds_no_schema_that_its_base_has)
     rowtap_offset *shorter = sample_offset(3, 0);
     for (size_t i = 1; i < 5000; i++) {
         rowtap_schema *schema = sample_schema(i, 4);
-        assert_ok(rowtap_offset_add_table(shorter, schema, ROWTAP_PHASE_STREAMING, &test_error));
+        assert_ok(sample_add_table(shorter, schema, ROWTAP_PHASE_STREAMING));
         rowtap_schema_free(schema);
     }
     ck_assert_uint_lt(change_size(copying, shorter), 64);
@@ -103,11 +103,11 @@ START_TEST(an_offset_that_grows_after_a_diff_is_named_anew)
     rowtap_offset *start = sample_offset(1, 3);
     rowtap_offset *base = sample_progress(start, 2, 2);
     change_size(base, start);
-    rowtap_finished_range rest = {.size = sizeof rest, .range.from.key = &(rowtap_value){.integer = 7}};
-    assert_ok(rowtap_offset_add_range(base, &rest, &test_error));
+    rowtap_finished_range rest = {.range.from.key = &(rowtap_value){.integer = 7}};
+    assert_ok(sample_add_range(base, &rest));
 
     rowtap_offset *twin = sample_progress(start, 2, 2);
-    assert_ok(rowtap_offset_add_range(twin, &rest, &test_error));
+    assert_ok(sample_add_range(twin, &rest));
     buffer change = {0};
     rowtap_offset *made = NULL;
     assert_ok(rowtap_offset_diff(base, start, keep, &change, &test_error));

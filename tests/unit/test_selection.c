@@ -77,12 +77,11 @@ START_TEST(an_added_column_shows_only_if_it_is_selected)
     rig_set(test, _i ? "columns" : "columns.exclude", _i ? "test.t0: c1, c0" : "test.t0: c2");
     ck_assert_int_eq(run(), ROWTAP_END);
     rig_write(test, 0, 0, 5, 2);
-    rowtap_memory_transaction *writes = NULL;
     rowtap_column column = {
         .size = sizeof column, .name = "late", .type_name = "test", .type = ROWTAP_TYPE_TEXT, .nullable = true};
-    assert_ok(rowtap_memory_begin(test->database, &writes, &test_error));
-    assert_ok(rowtap_memory_add_column(writes, "test.t0", &column, &test_error));
-    assert_ok(rowtap_memory_commit(writes, &test_error));
+    rowtap_memory_change change = {
+        .size = sizeof change, .op = ROWTAP_OP_SCHEMA, .table = "test.t0", .column = &column};
+    assert_ok(rowtap_memory_commit(test->database, &change, 1, NULL, &test_error));
     ck_assert_int_eq(run(), ROWTAP_END);
     ck_assert(rig_matches(test, 0));
     ck_assert_uint_eq(test->tables[0].columns, _i ? 2 : 3);

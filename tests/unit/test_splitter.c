@@ -4,11 +4,12 @@
 
 #include "support/suite.h"
 #include "support/values.h"
+#include "support/writes.h"
 
 #include <stdio.h>
 
 static rowtap_memory *database;
-static rowtap_memory_transaction *writes;
+static write_list writes;
 static rowtap_driver driver;
 static rowtap_config *config;
 static size_t searches;
@@ -34,7 +35,6 @@ static void create(rowtap_type key_type, size_t key_count)
     rowtap_schema *schema = schema_of("t", (rowtap_type[]){key_type, ROWTAP_TYPE_TEXT}, 2, key_count);
     assert_ok(rowtap_memory_create_table(database, schema, NULL, &test_error));
     rowtap_schema_free(schema);
-    assert_ok(rowtap_memory_begin(database, &writes, &test_error));
 
     searches = 0;
     driver = *rowtap_memory_driver(database);
@@ -47,14 +47,14 @@ static void create(rowtap_type key_type, size_t key_count)
 static void insert(rowtap_value key, const char *text)
 {
     rowtap_value row[] = {key, bytes_value(ROWTAP_TYPE_TEXT, text)};
-    assert_ok(rowtap_memory_insert(writes, "test.t", row, 2, &test_error));
+    writes_add_row(&writes, ROWTAP_OP_INSERT, "test.t", row, 2);
 }
 
 /* Reads the chunk from its bytes, as another process would. */
 static void read_chunk(rowtap_source *source, const rowtap_chunk *planned, outcome *seen)
 {
     rowtap_chunk *chunk = NULL;
-    assert_ok(rowtap_chunk_parse(rowtap_chunk_serialize(planned), &chunk, &test_error));
+    assert_ok(rowtap_chunk_parse(planned->blob, &chunk, &test_error));
     assert_ok(rowtap_source_read_start(source, chunk, &test_error));
     size_t rows = 0;
     rowtap_status status = ROWTAP_OK;
@@ -62,7 +62,7 @@ static void read_chunk(rowtap_source *source, const rowtap_chunk *planned, outco
         rowtap_event event = {.size = sizeof event};
         for (size_t i = 0; rowtap_batch_event(batch, i, &event); i++) {
             rowtap_value key[] = {rowtap_row_value(event.after, 0), rowtap_row_value(event.after, 1)};
-            ck_assert_int_eq(rowtap_range_locate(NULL, event.schema, rowtap_chunk_range(chunk), key), 0);
+            ck_assert_int_eq(rowtap_range_locate(NULL, event.schema, &chunk->range, key), 0);
         }
         rows += rowtap_batch_count(batch);
         seen->largest_batch = MAX(seen->largest_batch, rowtap_batch_count(batch));
@@ -76,17 +76,16 @@ static void read_chunk(rowtap_source *source, const rowtap_chunk *planned, outco
 
 static void assert_follows(const rowtap_chunk *before, const rowtap_chunk *chunk)
 {
-    const rowtap_value *from = rowtap_chunk_range(chunk)->from.key;
+    const rowtap_value *from = chunk->range.from.key;
     if (before)
-        ck_assert_int_eq(rowtap_key_compare(NULL, rowtap_chunk_schema(chunk), rowtap_chunk_range(before)->to.key, from),
-                         0);
+        ck_assert_int_eq(rowtap_key_compare(NULL, chunk->schema, before->range.to.key, from), 0);
     else
         ck_assert_ptr_null(from);
 }
 
 static outcome plan_and_read(void)
 {
-    assert_ok(rowtap_memory_commit(writes, &test_error));
+    assert_ok(writes_commit(&writes, database, NULL, &test_error));
     outcome seen = {0};
     rowtap_source *source = NULL;
     assert_ok(rowtap_source_open(config, &source, &test_error));
@@ -98,7 +97,7 @@ static outcome plan_and_read(void)
         read_chunk(source, chunk, &seen);
         rowtap_chunk_free(before);
     }
-    ck_assert_ptr_null(rowtap_chunk_range(before)->to.key);
+    ck_assert_ptr_null(before->range.to.key);
     rowtap_chunk_free(before);
     rowtap_source_close(source);
     rowtap_config_free(config);

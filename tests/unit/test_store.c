@@ -30,7 +30,7 @@ static void close_store(void)
 static rowtap_status reopen(void)
 {
     close_store();
-    return rowtap_store_open(STATE, &store, &test_error);
+    return rowtap_store_open(STATE, ROWTAP_STORE_WRITE, &store, &test_error);
 }
 
 static void set_up(void)
@@ -64,31 +64,50 @@ static buffer commit_history(void)
     return scratch_read(JOURNAL);
 }
 
+static rowtap_status load(const char *directory, rowtap_offset **out, rowtap_error **error)
+{
+    rowtap_store *reader = NULL;
+    rowtap_status status = rowtap_store_open(directory, ROWTAP_STORE_READ, &reader, error);
+    *out = reader ? rowtap_offset_retain(reader->offset) : NULL;
+    rowtap_store_close(reader);
+    return status;
+}
+
 static void assert_restores(size_t step)
 {
     rowtap_offset *loaded = NULL;
-    assert_ok(rowtap_store_load(STATE, &loaded, &test_error));
+    assert_ok(load(STATE, &loaded, &test_error));
     assert_ok(reopen());
-    ck_assert(offsets_equal(loaded, history[step]) && offsets_equal(rowtap_store_offset(store), history[step]));
-    ck_assert(bytes_equal(rowtap_store_note(store), bytes_of(&step, sizeof step)));
+    ck_assert(offsets_equal(loaded, history[step]) && offsets_equal(store->offset, history[step]));
+    ck_assert(bytes_equal(store->note, bytes_of(&step, sizeof step)));
     rowtap_offset_free(loaded);
 }
 
 static void assert_refused(const char *words)
 {
     rowtap_offset *loaded = NULL;
-    assert_fails(rowtap_store_load(STATE, &loaded, &test_error), ROWTAP_BAD_OFFSET, words);
+    assert_fails(load(STATE, &loaded, &test_error), ROWTAP_BAD_OFFSET, words);
     assert_fails(reopen(), ROWTAP_BAD_OFFSET, words);
     ck_assert(!loaded && !store);
 }
+
+START_TEST(a_reader_cannot_write)
+{
+    rowtap_store *reader = NULL;
+    assert_ok(rowtap_store_open(STATE, ROWTAP_STORE_READ, &reader, &test_error));
+    assert_fails(rowtap_store_commit(reader, history[1], reader->note, &test_error), ROWTAP_BAD_USAGE, "for reading");
+    assert_fails(rowtap_store_checkpoint(reader, &test_error), ROWTAP_BAD_USAGE, "for reading");
+    rowtap_store_close(reader);
+}
+END_TEST
 
 START_TEST(a_new_store_is_empty)
 {
     rowtap_offset *loaded = NULL;
     assert_ok(rowtap_store_checkpoint(store, &test_error));
-    assert_ok(rowtap_store_load(STATE, &loaded, &test_error));
+    assert_ok(load(STATE, &loaded, &test_error));
     assert_ok(reopen());
-    ck_assert(!loaded && !rowtap_store_offset(store) && rowtap_store_note(store).size == 0);
+    ck_assert(!loaded && !store->offset && store->note.size == 0);
 }
 END_TEST
 
@@ -99,7 +118,7 @@ START_TEST(each_commit_is_restored_with_its_note)
         assert_restores(step);
         ck_assert(step == 0 || journal_ends[step] > journal_ends[step - 1]);
     }
-    assert_ok(rowtap_store_commit(store, rowtap_store_offset(store), rowtap_store_note(store), &test_error));
+    assert_ok(rowtap_store_commit(store, store->offset, store->note, &test_error));
     assert_restores(HISTORY - 1);
 }
 END_TEST
@@ -140,7 +159,7 @@ START_TEST(a_long_journal_is_checkpointed)
     assert_fails(rowtap_store_commit(store, history[0], bytes_of(note, sizeof note), &test_error), ROWTAP_BAD_USAGE,
                  "limit is 65536");
     assert_ok(reopen());
-    ck_assert(offsets_equal(rowtap_store_offset(store), history[39 % HISTORY]));
+    ck_assert(offsets_equal(store->offset, history[39 % HISTORY]));
 }
 END_TEST
 
@@ -160,7 +179,7 @@ START_TEST(a_commit_among_5000_tables_is_small)
     ck_assert(bytes_equal(buffer_bytes(&image), buffer_bytes(&image_now)));
     ck_assert_int_lt(scratch_size(JOURNAL), 100 * 128);
     assert_ok(reopen());
-    ck_assert(offsets_equal(rowtap_store_offset(store), offset));
+    ck_assert(offsets_equal(store->offset, offset));
     rowtap_offset_free(offset);
     buffer_free(&image);
     buffer_free(&image_now);
@@ -282,9 +301,10 @@ START_TEST(a_path_that_cannot_be_a_store_is_named)
     rowtap_offset *loaded = NULL;
     rowtap_store *other = NULL;
     scratch_write("file", bytes_of_text("x"));
-    assert_fails(rowtap_store_load("absent", &loaded, &test_error), ROWTAP_BAD_USAGE, "absent");
-    assert_fails(rowtap_store_open("absent/state", &other, &test_error), ROWTAP_BAD_USAGE, "absent/state");
-    assert_fails(rowtap_store_open("file", &other, &test_error), ROWTAP_BAD_USAGE, "file");
+    assert_fails(load("absent", &loaded, &test_error), ROWTAP_BAD_USAGE, "absent");
+    assert_fails(rowtap_store_open("absent/state", ROWTAP_STORE_WRITE, &other, &test_error), ROWTAP_BAD_USAGE,
+                 "absent/state");
+    assert_fails(rowtap_store_open("file", ROWTAP_STORE_WRITE, &other, &test_error), ROWTAP_BAD_USAGE, "file");
     ck_assert_int_eq(scratch_size("absent"), -1);
 }
 END_TEST
@@ -293,8 +313,8 @@ END_TEST
 static _Noreturn void commit_for_ever(int report)
 {
     assert_ok(reopen());
-    for (uint64_t place = rowtap_offset_get_head(rowtap_store_offset(store))->position.point.offset + 1;; place++) {
-        rowtap_offset *next = sample_progress(rowtap_store_offset(store), place, 1);
+    for (uint64_t place = rowtap_offset_head(store->offset)->position.point.offset + 1;; place++) {
+        rowtap_offset *next = sample_progress(store->offset, place, 1);
         assert_ok(rowtap_store_commit(store, next, bytes_of(&place, sizeof place), &test_error));
         rowtap_offset_free(next);
         if (write(report, &place, sizeof place) != sizeof place)
@@ -307,8 +327,8 @@ static _Noreturn void commit_for_ever(int report)
 /* Returns its place, after checking that its parts belong together. */
 static uint64_t place_of(const rowtap_offset *offset)
 {
-    uint64_t place = rowtap_offset_get_head(offset)->position.point.offset;
-    ck_assert_uint_eq(rowtap_offset_get_range(offset, 1, 0)->range.to.key->unsigned_integer, place);
+    uint64_t place = rowtap_offset_head(offset)->position.point.offset;
+    ck_assert_uint_eq(sample_range(offset, 1, 0)->range.to.key->unsigned_integer, place);
     return place;
 }
 
@@ -319,7 +339,7 @@ static uint64_t watch_writer(int reports)
     for (int i = 0; i < 50; i++) {
         ck_assert_int_eq(read(reports, &committed, sizeof committed), sizeof committed);
         rowtap_offset *loaded = NULL;
-        assert_ok(rowtap_store_load(STATE, &loaded, &test_error));
+        assert_ok(load(STATE, &loaded, &test_error));
         ck_assert_uint_ge(place_of(loaded), committed);
         rowtap_offset_free(loaded);
     }
@@ -344,15 +364,15 @@ static void kill_a_writer(void)
     close(reports[0]);
 
     assert_ok(reopen());
-    uint64_t place = place_of(rowtap_store_offset(store));
+    uint64_t place = place_of(store->offset);
     ck_assert(place == committed || place == committed + 1);
-    ck_assert(bytes_equal(rowtap_store_note(store), bytes_of(&place, sizeof place)));
+    ck_assert(bytes_equal(store->note, bytes_of(&place, sizeof place)));
 }
 
 START_TEST(a_writer_keeps_others_out_lets_them_read_and_may_be_killed)
 {
     rowtap_store *second = NULL;
-    assert_fails(rowtap_store_open(STATE, &second, &test_error), ROWTAP_BAD_USAGE, "in use");
+    assert_fails(rowtap_store_open(STATE, ROWTAP_STORE_WRITE, &second, &test_error), ROWTAP_BAD_USAGE, "in use");
     rowtap_offset *first = sample_offset(1, 3);
     assert_ok(rowtap_store_commit(store, first, bytes_of(NULL, 0), &test_error));
     rowtap_offset_free(first);
@@ -365,6 +385,7 @@ static void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_new_store_is_empty);
+    tcase_add_test(tests, a_reader_cannot_write);
     tcase_add_test(tests, each_commit_is_restored_with_its_note);
     tcase_add_test(tests, the_image_alone_restores_everything);
     tcase_add_test(tests, a_journal_that_a_checkpoint_left_behind_is_passed_over);

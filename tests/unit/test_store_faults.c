@@ -118,7 +118,7 @@ static rowtap_status act(char action)
         return rowtap_store_checkpoint(store, &test_error);
     if (action == 'o') {
         close_store();
-        return rowtap_store_open(STATE, &store, &test_error);
+        return rowtap_store_open(STATE, ROWTAP_STORE_WRITE, &store, &test_error);
     }
     attempted = committed + 1;
     TRY(rowtap_store_commit(store, history[attempted], bytes_of(&attempted, sizeof attempted), &test_error));
@@ -140,8 +140,8 @@ static rowtap_status play(const char **actions)
 
 static bool store_holds(size_t step)
 {
-    return offsets_equal(rowtap_store_offset(store), history[step]) &&
-           bytes_equal(rowtap_store_note(store), bytes_of(&step, step ? sizeof step : 0));
+    return offsets_equal(store->offset, history[step]) &&
+           bytes_equal(store->note, bytes_of(&step, step ? sizeof step : 0));
 }
 
 static void start_afresh(void)

@@ -173,8 +173,8 @@ static table_state state_in(rowtap_phase phase)
 
 rowtap_status catalog_follow(catalog *self, const rowtap_offset *offset, rowtap_error **error)
 {
-    const rowtap_offset_table *listed = NULL;
-    for (size_t i = 0; (listed = rowtap_offset_get_table(offset, i)); i++) {
+    const rowtap_table_progress *listed = NULL;
+    for (size_t i = 0; (listed = rowtap_offset_table(offset, i)); i++) {
         replica_table *table = catalog_find(self, rowtap_schema_table(listed->schema)->name);
         if (!table)
             continue;

@@ -274,7 +274,7 @@ rowtap_status replica_store_offset(replica *file, const rowtap_offset *offset, c
 {
     rowtap_bytes blob;
     TRY(rowtap_offset_serialize(offset, &blob, error));
-    const rowtap_offset_head *head = rowtap_offset_get_head(offset);
+    const rowtap_head *head = rowtap_offset_head(offset);
     sqlite3_stmt *update = NULL;
     TRY(replica_prepare(file, &update, error,
                         "UPDATE rowtap_replica SET offset_blob = ?1, position = %Q, in_transaction = %d,"

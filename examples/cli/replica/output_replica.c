@@ -117,7 +117,7 @@ static bool is_time_to_commit(const replica_output *self)
     if (!self->stored_any)
         return true;
     int64_t open_ms = now_ms() - self->begun_ms;
-    if (rowtap_offset_get_head(self->pending)->transaction)
+    if (rowtap_offset_head(self->pending)->transaction)
         return open_ms >= IN_TRANSACTION_MS;
     struct pollfd next = {.fd = rowtap_capture_descriptor(self->capture), .events = POLLIN};
     return open_ms >= BACKLOG_MS || poll(&next, 1, open_ms < LINGER_MS ? (int)(LINGER_MS - open_ms) : 0) <= 0;

@@ -66,9 +66,9 @@ static rowtap_status read_chunk(verification *run, const rowtap_chunk *chunk, ro
 /* A table's first chunk is open at its start, and its last at its end. */
 static rowtap_status verify_chunk(verification *run, const rowtap_chunk *chunk, rowtap_error **error)
 {
-    const rowtap_range *range = rowtap_chunk_range(chunk);
+    const rowtap_range *range = &chunk->range;
     if (!range->from.key)
-        TRY(start_table(run, rowtap_chunk_schema(chunk), error));
+        TRY(start_table(run, chunk->schema, error));
     if (run->compared.table)
         TRY(read_chunk(run, chunk, error));
     return range->to.key ? ROWTAP_OK : compare_finish(&run->compared, error);
@@ -102,7 +102,7 @@ static bool note_movement(const verification *run, const log_end *first, const l
     rowtap_severity severity = run->compared.differences ? ROWTAP_SEVERITY_WARNING : ROWTAP_SEVERITY_INFO;
     if (first->lag_bytes)
         console_print(severity, "the replica is behind: the source's log has moved %" PRIu64 " bytes past %s",
-                      first->lag_bytes, rowtap_offset_get_head(run->file.offset)->position.text);
+                      first->lag_bytes, rowtap_offset_head(run->file.offset)->position.text);
     bool is_busy = rowtap_point_compare(first->point, last->point) != 0;
     if (is_busy)
         console_print(severity, "the source's log has moved during the comparison");

@@ -73,7 +73,7 @@ static rowtap_status start(log_reader *reader, rowtap_chosen_table *tables, size
     return takeover_blame(&from, status, error);
 }
 
-static rowtap_status expect_unfinished(log_reader *reader, const rowtap_offset_head *head, rowtap_error **error)
+static rowtap_status expect_unfinished(log_reader *reader, const rowtap_head *head, rowtap_error **error)
 {
     log_end end;
     TRY(watermark_log_end(reader->link, &end, error));
@@ -110,8 +110,8 @@ static rowtap_status check_until_stem(const log_reader *reader, rowtap_error **e
     return ROWTAP_OK;
 }
 
-static rowtap_status resume_at(log_reader *reader, const rowtap_offset_head *head, rowtap_chosen_table *tables,
-                               size_t count, rowtap_error **error)
+static rowtap_status resume_at(log_reader *reader, const rowtap_head *head, rowtap_chosen_table *tables, size_t count,
+                               rowtap_error **error)
 {
     bookmark *mark = &reader->mark;
     TRY(bookmark_parse(mark, &head->position, error));
@@ -152,7 +152,7 @@ static rowtap_status set_up(log_reader *reader, sql_source *source, rowtap_error
     return ROWTAP_OK;
 }
 
-rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables, size_t count,
+rowtap_status log_open(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
                        void **log, rowtap_error **error)
 {
     *log = NULL;

@@ -7,7 +7,7 @@
 
 #include <rowtap/driver.h>
 
-rowtap_status log_open(void *connection, const rowtap_offset_head *resume, rowtap_chosen_table *tables, size_t count,
+rowtap_status log_open(void *connection, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
                        void **log, rowtap_error **error);
 rowtap_status log_next(void *log, int timeout_ms, rowtap_record *record, rowtap_error **error);
 rowtap_status log_position(void *log, rowtap_position *position, rowtap_error **error);

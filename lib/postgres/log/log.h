@@ -52,11 +52,11 @@ typedef struct pg_log {
 } pg_log;
 
 /* The state of `head`, which may be NULL, with the names that the options give where it has none. */
-rowtap_status pg_log_recall_state(const pg_source *source, const rowtap_offset_head *head, pg_state *state,
+rowtap_status pg_log_recall_state(const pg_source *source, const rowtap_head *head, pg_state *state,
                                   rowtap_error **error);
 
-rowtap_status pg_log_open(pg_source *source, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                          size_t count, void **out, rowtap_error **error);
+rowtap_status pg_log_open(pg_source *source, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                          void **out, rowtap_error **error);
 rowtap_status pg_log_next(void *handle, int timeout_ms, rowtap_record *record, rowtap_error **error);
 rowtap_status pg_log_position(void *handle, rowtap_position *position, rowtap_error **error);
 const char *pg_log_started_inside(void *handle, uint64_t *ordinal);

@@ -18,7 +18,7 @@ enum {
 
 typedef struct opening {
     pg_log *log;
-    const rowtap_offset_head *resume;
+    const rowtap_head *resume;
     rowtap_chosen_table *chosen;
     const char *start;
     bool temporary;
@@ -32,7 +32,7 @@ typedef struct opening {
     size_t new_count;
 } opening;
 
-rowtap_status pg_log_recall_state(const pg_source *source, const rowtap_offset_head *head, pg_state *state,
+rowtap_status pg_log_recall_state(const pg_source *source, const rowtap_head *head, pg_state *state,
                                   rowtap_error **error)
 {
     *state = (pg_state){0};
@@ -44,7 +44,7 @@ rowtap_status pg_log_recall_state(const pg_source *source, const rowtap_offset_h
     return ROWTAP_OK;
 }
 
-static rowtap_status recall_position(pg_log *log, const rowtap_offset_head *resume, rowtap_error **error)
+static rowtap_status recall_position(pg_log *log, const rowtap_head *resume, rowtap_error **error)
 {
     log->position = resume->position.point.offset;
     log->resumed_ordinal = resume->ordinal;
@@ -280,8 +280,8 @@ static rowtap_status open_log(opening *work, size_t count, rowtap_error **error)
     return status == ROWTAP_TIMEOUT ? ROWTAP_OK : status;
 }
 
-rowtap_status pg_log_open(pg_source *source, const rowtap_offset_head *resume, rowtap_chosen_table *tables,
-                          size_t count, void **out, rowtap_error **error)
+rowtap_status pg_log_open(pg_source *source, const rowtap_head *resume, rowtap_chosen_table *tables, size_t count,
+                          void **out, rowtap_error **error)
 {
     *out = NULL;
     pg_log *log = memory_new(1, sizeof *log);

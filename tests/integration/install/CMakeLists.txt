@@ -7,7 +7,7 @@ if(REPOSITORY)
     FetchContent_Declare(rowtap GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
     FetchContent_MakeAvailable(rowtap)
 else()
-    find_package(rowtap 0.1 REQUIRED COMPONENTS ${DRIVERS})
+    find_package(rowtap 1.0 REQUIRED COMPONENTS ${DRIVERS})
 endif()
 
 foreach(suffix "" -static)

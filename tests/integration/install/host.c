@@ -53,7 +53,7 @@ static void compare_text(void)
 /* This needs zlib. */
 static void round_trip_offset(void)
 {
-    rowtap_offset_head head;
+    rowtap_head head;
     memset(&head, 0, sizeof head);
     head.size = sizeof head;
     head.driver = "host";
@@ -64,7 +64,7 @@ static void round_trip_offset(void)
     require(rowtap_offset_new(&head, &built, NULL));
     require(rowtap_offset_serialize(built, &blob, NULL));
     require(rowtap_offset_parse(blob, &parsed, NULL));
-    puts(rowtap_offset_get_head(parsed)->identity);
+    puts(rowtap_offset_head(parsed)->identity);
     rowtap_offset_free(parsed);
     rowtap_offset_free(built);
 }
