@@ -1,185 +1,27 @@
-/* The store's system calls. Descriptors are close-on-exec, and a call that a signal interrupts is made again. */
+/* What a missing directory and a held lock mean to the user of a store. */
 #include "store/files.h"
 
 #include "base/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* The host's umask narrows these. */
-enum {
-    FOLDER_MODE = 0777,
-    FILE_MODE = 0666,
-};
-
-static const char *remedy_for(int number)
-{
-    switch (number) {
-    case ENOSPC:
-    case EDQUOT:
-    case EFBIG:
-        return "Make room on that disk, then resume from the stored offset.";
-    case EACCES:
-    case EPERM:
-    case EROFS:
-        return "Give this account access to the directory and its files, or choose another.";
-    default:
-        return "Check the directory and its disk, then resume from the stored offset.";
-    }
-}
-
-static rowtap_status fail_call(const char *verb, const folder *in, const char *name, rowtap_error **error)
-{
-    int number = errno;
-    char text[ERRNO_TEXT_SIZE];
-    return FAIL(error, ROWTAP_SYSTEM_FAILED, "cannot %s %s/%s: %s\n%s", verb, in->path, name, errno_text(number, text),
-                remedy_for(number));
-}
-
-static int open_at(int directory, const char *name, int flags)
-{
-    int descriptor = NO_DESCRIPTOR;
-    do
-        descriptor = openat(directory, name, flags | O_CLOEXEC, FILE_MODE);
-    while (descriptor < 0 && errno == EINTR);
-    return descriptor;
-}
-
-static bool sync_with(int (*call)(int), int descriptor)
-{
-    while (call(descriptor) != 0) {
-        if (errno != EINTR)
-            return false;
-    }
-    return true;
-}
 
 rowtap_status folder_open(folder *out, const char *path, bool create, rowtap_error **error)
 {
-    *out = (folder){path, NO_DESCRIPTOR};
-    if (!create || mkdir(path, FOLDER_MODE) == 0 || errno == EEXIST)
-        out->descriptor = open_at(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
-    if (out->descriptor != NO_DESCRIPTOR)
-        return ROWTAP_OK;
-    if (errno != ENOENT && errno != ENOTDIR)
-        return fail_call("open", out, "", error);
+    rowtap_status status = folder_find(out, path, create, error);
+    if (status != ROWTAP_END)
+        return status;
     char text[ERRNO_TEXT_SIZE];
     return FAIL(error, ROWTAP_BAD_USAGE, "cannot use \"%s\" as an offset store: %s\n%s", path, errno_text(errno, text),
                 create ? "Name a directory, or a new one in a directory that exists."
                        : "Name the directory that a capture keeps its offset in.");
 }
 
-void folder_close(folder *directory)
-{
-    if (directory->descriptor != NO_DESCRIPTOR)
-        close(directory->descriptor);
-    directory->descriptor = NO_DESCRIPTOR;
-}
-
-/* Some file systems cannot sync a directory, and say so with EINVAL. */
-static rowtap_status sync_directory(const file *handle, rowtap_error **error)
-{
-    if (!sync_with(fsync, handle->descriptor) && errno != EINVAL)
-        return fail_call("sync", handle->in, handle->name, error);
-    return ROWTAP_OK;
-}
-
-rowtap_status folder_sync(const folder *directory, rowtap_error **error)
-{
-    return sync_directory(&(file){directory, "", directory->descriptor}, error);
-}
-
-/* A parent that we may not read is not ours, so whoever made the store in it has made that durable. */
-rowtap_status folder_sync_parent(const folder *directory, rowtap_error **error)
-{
-    file parent = {directory, "..", open_at(directory->descriptor, "..", O_RDONLY | O_DIRECTORY)};
-    if (!file_is_open(&parent))
-        return errno == EACCES ? ROWTAP_OK : fail_call("open", directory, parent.name, error);
-    rowtap_status status = sync_directory(&parent, error);
-    file_close(&parent);
-    return status;
-}
-
-rowtap_status folder_rename(const folder *directory, const char *from, const char *to, rowtap_error **error)
-{
-    if (renameat(directory->descriptor, from, directory->descriptor, to) != 0)
-        return fail_call("replace", directory, to, error);
-    return ROWTAP_OK;
-}
-
-rowtap_status folder_remove(const folder *directory, const char *name, rowtap_error **error)
-{
-    if (unlinkat(directory->descriptor, name, 0) != 0 && errno != ENOENT)
-        return fail_call("delete", directory, name, error);
-    return ROWTAP_OK;
-}
-
-rowtap_status file_open(file *handle, int flags, rowtap_error **error)
-{
-    handle->descriptor = open_at(handle->in->descriptor, handle->name, flags);
-    if (!file_is_open(handle) && (errno != ENOENT || flags & O_CREAT))
-        return fail_call("open", handle->in, handle->name, error);
-    return ROWTAP_OK;
-}
-
-void file_close(file *handle)
-{
-    if (file_is_open(handle))
-        close(handle->descriptor);
-    handle->descriptor = NO_DESCRIPTOR;
-}
-
 rowtap_status file_lock(const file *handle, rowtap_error **error)
 {
-    if (flock(handle->descriptor, LOCK_EX | LOCK_NB) == 0)
-        return ROWTAP_OK;
-    if (errno != EWOULDBLOCK)
-        return fail_call("lock", handle->in, handle->name, error);
+    rowtap_status status = file_try_lock(handle, false, error);
+    if (status != ROWTAP_TIMEOUT)
+        return status;
     return FAIL(error, ROWTAP_BAD_USAGE,
                 "the offset store %s is in use\nStop the capture that has it open, or give each its own directory.",
                 handle->in->path);
-}
-
-/* What is appended after the size was taken is left for the next reader. */
-rowtap_status file_read(const file *handle, size_t max_bytes, buffer *out, rowtap_error **error)
-{
-    struct stat facts;
-    if (fstat(handle->descriptor, &facts) != 0)
-        return fail_call("read", handle->in, handle->name, error);
-    if ((uint64_t)facts.st_size > max_bytes)
-        return FAIL(error, ROWTAP_BAD_OFFSET, "it takes more than the limit of %zu bytes", max_bytes);
-    size_t size = (size_t)facts.st_size;
-    if (!buffer_room(out, size))
-        return FAIL_NO_MEMORY(error);
-    while (out->size < size) {
-        ssize_t got = read(handle->descriptor, out->data + out->size, size - out->size);
-        if (got == 0)
-            break;
-        if (got < 0 && errno != EINTR)
-            return fail_call("read", handle->in, handle->name, error);
-        out->size += (size_t)MAX(got, 0);
-    }
-    return ROWTAP_OK;
-}
-
-rowtap_status file_write(const file *handle, rowtap_bytes bytes, rowtap_error **error)
-{
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t wrote = write(handle->descriptor, bytes.data + done, bytes.size - done);
-        if (wrote < 0 && errno != EINTR)
-            return fail_call("write", handle->in, handle->name, error);
-        done += (size_t)MAX(wrote, 0);
-    }
-    return ROWTAP_OK;
-}
-
-rowtap_status file_sync(const file *handle, rowtap_error **error)
-{
-    if (!sync_with(fdatasync, handle->descriptor))
-        return fail_call("sync", handle->in, handle->name, error);
-    return ROWTAP_OK;
 }
