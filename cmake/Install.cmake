@@ -42,7 +42,7 @@ endfunction()
 
 # Call it after the last library is added.
 function(rowtap_install_package)
-    foreach(driver postgres mysql)
+    foreach(driver postgres mysql chain)
         if(NOT TARGET rowtap-${driver})
             list(APPEND unbuilt PATTERN ${driver}.h EXCLUDE)
         endif()

@@ -11,7 +11,7 @@ rowtap_install_program(rowtap-command)
 pkg_check_modules(rowtap_inih REQUIRED IMPORTED_TARGET inih)
 target_link_libraries(rowtap-command PRIVATE PkgConfig::rowtap_inih)
 
-foreach(driver postgres mysql)
+foreach(driver postgres mysql chain)
     if(TARGET rowtap-${driver})
         string(TOUPPER ${driver} name)
         target_link_libraries(rowtap-command PRIVATE rowtap-${driver})

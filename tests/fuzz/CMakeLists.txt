@@ -26,7 +26,7 @@ endfunction()
 
 rowtap_add_fuzzers(.)
 target_link_libraries(fuzz_debezium PRIVATE PkgConfig::JANSSON)
-foreach(driver postgres mysql)
+foreach(driver postgres mysql chain)
     if(TARGET rowtap-${driver}-objects)
         rowtap_add_fuzzers(${driver} rowtap-${driver}-objects)
     endif()
