@@ -7,7 +7,7 @@
 
 enum {
     FRAME_DATA = 'w',
-    FRAME_DATA_HEADER_SIZE = 24, /* two LSNs and the server's clock */
+    FRAME_DATA_LSNS_SIZE = 16,
     TUPLE_KEY = 'K',
     TUPLE_OLD = 'O',
     TUPLE_NEW = 'N',
@@ -79,10 +79,15 @@ static void parse_relation(cursor *in, pg_message *message)
     message->items = consumed_since(start, in);
 }
 
+static int64_t parse_clock(cursor *in)
+{
+    return (int64_t)(cursor_be(in, 8) + PG_EPOCH_DAYS * MICROSECONDS_PER_DAY);
+}
+
 static void parse_begin(cursor *in, pg_message *message)
 {
     message->lsn = cursor_be(in, 8);
-    message->commit_time_us = (int64_t)(cursor_be(in, 8) + PG_EPOCH_DAYS * MICROSECONDS_PER_DAY);
+    message->commit_time_us = parse_clock(in);
     message->xid = (uint32_t)cursor_be(in, 4);
 }
 
@@ -161,7 +166,8 @@ rowtap_status pg_message_parse(rowtap_bytes frame, pg_message *message, rowtap_e
         cursor_be(&in, 8);
         message->wants_reply = cursor_byte(&in) != 0;
     } else if ((int)message->kind == FRAME_DATA) {
-        cursor_bytes(&in, FRAME_DATA_HEADER_SIZE);
+        cursor_bytes(&in, FRAME_DATA_LSNS_SIZE);
+        message->sent_us = parse_clock(&in);
         parse_payload(&in, message);
     } else {
         cursor_fail(&in);

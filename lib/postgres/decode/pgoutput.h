@@ -29,6 +29,7 @@ typedef struct pg_tuple {
 
 typedef struct pg_message {
     pg_message_kind kind;
+    int64_t sent_us; /* by the server's clock; 0 in a keepalive */
     /* Keepalive: how far the server has sent. Begin: the start of the commit record. Commit and emitted: the end of
      * their record. */
     uint64_t lsn;

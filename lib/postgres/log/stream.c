@@ -4,12 +4,9 @@
 
 #include "base/error.h"
 
-#include <poll.h>
-
 enum {
     REPORT_INTERVAL_MS = 1000,
     CONFIRM_INTERVAL_MS = 20,
-    GATHER_MS = 1,
 };
 
 static rowtap_status explain_failure(pg_stream *stream, rowtap_status status, rowtap_error **error)
@@ -112,7 +109,7 @@ rowtap_status pg_stream_take(pg_stream *stream, pg_message *message, rowtap_erro
     pg_link_note_heard(link);
     TRY(pg_message_parse(bytes_of(stream->frame, (size_t)size), message, error));
     if (message->kind != PG_MESSAGE_KEEPALIVE) {
-        stream->flowing = true;
+        pg_pace_note(&stream->pace, message, (size_t)size);
         return ROWTAP_OK;
     }
     stream->received = MAX(stream->received, message->lsn);
@@ -120,22 +117,15 @@ rowtap_status pg_stream_take(pg_stream *stream, pg_message *message, rowtap_erro
     return message->wants_reply ? send_report(stream, 0, false, error) : ROWTAP_OK;
 }
 
-/* The server sends each message as it decodes it. Waking for every one would slow both sides, so while they flow, a
- * moment is left for them to gather. */
 rowtap_status pg_stream_await(pg_stream *stream, int64_t until_ms, rowtap_error **error)
 {
     pg_link *link = &stream->link;
-    int64_t now_ms = clock_now_ms();
-    if (stream->flowing && until_ms > now_ms) {
-        rowtap_status status = pg_link_poll(link, POLLIN, now_ms, error);
-        if (status == ROWTAP_OK)
-            return pg_link_exchange(link, error);
-        if (status == ROWTAP_TIMEOUT)
-            status = pg_link_poll(link, 0, now_ms + GATHER_MS, error);
-        if (status != ROWTAP_TIMEOUT)
-            return status;
+    int64_t rest_ends_ms = pg_pace_rest(&stream->pace, clock_now_ms());
+    if (rest_ends_ms) {
+        rowtap_status status = pg_link_poll(link, 0, MIN(until_ms, rest_ends_ms), error);
+        if (status != ROWTAP_TIMEOUT || until_ms < rest_ends_ms)
+            return status == ROWTAP_TIMEOUT ? ROWTAP_OK : status;
     }
-    stream->flowing &= until_ms <= now_ms;
     if (stream->reported != stream->confirmed)
         until_ms = MIN(until_ms, stream->reported_ms + CONFIRM_INTERVAL_MS);
     return pg_link_await(link, until_ms, error);

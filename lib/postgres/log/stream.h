@@ -2,14 +2,14 @@
 #ifndef ROWTAP_POSTGRES_STREAM_H
 #define ROWTAP_POSTGRES_STREAM_H
 
-#include "postgres/decode/pgoutput.h"
+#include "postgres/decode/pace.h"
 #include "postgres/link/link.h"
 
 typedef struct pg_stream {
     pg_link link;
     bool started;
-    char *frame;  /* libpq's, which the last message borrows from */
-    bool flowing; /* more than keepalives came since the last wait */
+    char *frame; /* libpq's, which the last message borrows from */
+    pg_pace pace;
     uint64_t received;
     uint64_t confirmed;
     uint64_t reported;
