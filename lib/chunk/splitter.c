@@ -5,9 +5,11 @@
 #include "base/error.h"
 #include "key/key.h"
 
-/* A key is dense if it uses at least one value in this many. */
 enum {
-    MAX_SPREAD = 2
+    /* A key is dense if it uses at least one value in this many. */
+    MAX_SPREAD = 2,
+    /* How many rows a table may well have that its statistics do not know of. */
+    UNCOUNTED_ROWS = 1024,
 };
 
 void splitter_observe(splitter *split, uint64_t rows, uint64_t bytes)
@@ -128,15 +130,26 @@ static rowtap_status plan_tail(driver_link link, const rowtap_schema *schema, co
     return bound_copy(schema, (rowtap_bound){key, true}, &plan->range.from) ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }
 
+/* A capture need not ask where a small table ends. If it has grown, the read is cut and the rest is planned as usual.
+ */
+static bool is_one_chunk(const splitter *split, const chunk_plan *plan)
+{
+    return !split->planned && plan->rows / 2 >= UNCOUNTED_ROWS &&
+           split->estimated_rows <= plan->rows / 2 - UNCOUNTED_ROWS;
+}
+
 static rowtap_status plan_one(splitter *split, driver_link link, const rowtap_schema *schema,
-                              const rowtap_range *unread, chunk_limits limits, bool tail, chunk_plan *plan,
+                              const rowtap_range *unread, chunk_limits limits, bool for_capture, chunk_plan *plan,
                               rowtap_error **error)
 {
     *plan = (chunk_plan){0};
     TRY(estimate(split, link, schema, error));
     plan->rows = rows_that_fit(split, limits);
-    if (!schema->table.key_count)
+    bool is_whole = for_capture && !unread->from.key && !unread->to.key && is_one_chunk(split, plan);
+    split->planned = true;
+    if (!schema->table.key_count || is_whole)
         return ROWTAP_OK;
+    bool tail = for_capture && unread->from.key && !unread->to.key;
     if (!range_copy(schema, unread, &plan->range))
         return FAIL_NO_MEMORY(error);
     rowtap_status status =
@@ -156,5 +169,5 @@ rowtap_status splitter_plan_tail_first(splitter *split, driver_link link, const 
                                        const rowtap_range *unread, chunk_limits limits, chunk_plan *plan,
                                        rowtap_error **error)
 {
-    return plan_one(split, link, schema, unread, limits, unread->from.key && !unread->to.key, plan, error);
+    return plan_one(split, link, schema, unread, limits, true, plan, error);
 }

@@ -21,6 +21,7 @@ typedef struct splitter {
     bool estimated;
     uint64_t estimated_rows;
     uint64_t row_bytes;
+    bool planned;
     bool walked;
     bool dense;
     uint64_t last_key; /* if dense: the greatest that was seen, in the unsigned order of splitter.c */
@@ -37,7 +38,8 @@ rowtap_status splitter_plan(splitter *split, driver_link link, const rowtap_sche
                             chunk_limits limits, chunk_plan *plan, rowtap_error **error);
 
 /* The same, except that the empty tail of a range that is open only at its end comes first. From then on the log
- * delivers the keys that are added there, so a table that keeps growing still has a last chunk. */
+ * delivers the keys that are added there, so a table that keeps growing still has a last chunk. The first chunk
+ * of a table that seems small is all of it, so the reader must be ready to cut it. */
 rowtap_status splitter_plan_tail_first(splitter *split, driver_link link, const rowtap_schema *schema,
                                        const rowtap_range *unread, chunk_limits limits, chunk_plan *plan,
                                        rowtap_error **error);
