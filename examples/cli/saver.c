@@ -7,7 +7,8 @@
 #include <time.h>
 
 enum {
-    PAUSE_MS = 50
+    PAUSE_NS = 50000000,
+    SECOND_NS = 1000000000,
 };
 
 struct saver {
@@ -18,6 +19,7 @@ struct saver {
     pthread_cond_t changed;
     rowtap_offset *offset;
     uint64_t length;
+    bool pausing;
     bool closing;
     rowtap_status status;
     rowtap_error *error;
@@ -38,11 +40,20 @@ static void save_newest(saver *self)
     pthread_mutex_lock(&self->lock);
     self->status = status;
     self->error = error;
-    if (!self->closing) {
-        pthread_mutex_unlock(&self->lock);
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_MS * 1000000L}, NULL);
-        pthread_mutex_lock(&self->lock);
-    }
+}
+
+/* Lets offsets gather, unless the saver is closing. */
+static void pause_saving(saver *self)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += PAUSE_NS;
+    until.tv_sec += until.tv_nsec / SECOND_NS;
+    until.tv_nsec %= SECOND_NS;
+    self->pausing = true;
+    while (!self->closing && pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0)
+        continue;
+    self->pausing = false;
 }
 
 static void *run(void *context)
@@ -50,13 +61,26 @@ static void *run(void *context)
     saver *self = context;
     pthread_mutex_lock(&self->lock);
     while (self->status == ROWTAP_OK && (self->offset || !self->closing)) {
-        if (self->offset)
+        if (self->offset) {
             save_newest(self);
-        else
+            pause_saving(self);
+        } else {
             pthread_cond_wait(&self->changed, &self->lock);
+        }
     }
     pthread_mutex_unlock(&self->lock);
     return NULL;
+}
+
+static bool make_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    if (pthread_condattr_init(&attributes) != 0)
+        return false;
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    bool made = pthread_cond_init(condition, &attributes) == 0;
+    pthread_condattr_destroy(&attributes);
+    return made;
 }
 
 /* Signals stay with the main thread, which can then tell when their handler is not running. */
@@ -76,9 +100,8 @@ rowtap_status saver_open(saver_function *save, void *context, saver **out, rowta
     saver *self = malloc(sizeof *self);
     if (!self)
         return FAIL_NO_MEMORY(error);
-    *self = (saver){
-        .save = save, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    if (!start_thread(self)) {
+    *self = (saver){.save = save, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!make_condition(&self->changed) || !start_thread(self)) {
         free(self);
         return FAIL(error, ROWTAP_SYSTEM_FAILED, "cannot start a thread\nRaise the limit on processes or memory.");
     }
@@ -104,7 +127,8 @@ rowtap_status saver_offer(saver *self, const rowtap_offset *offset, uint64_t len
     rowtap_offset_free(self->offset);
     self->offset = rowtap_offset_retain(offset);
     self->length = length;
-    pthread_cond_signal(&self->changed);
+    if (!self->pausing)
+        pthread_cond_signal(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return saver_check(self, error);
 }

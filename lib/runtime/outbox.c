@@ -10,6 +10,15 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+static rowtap_status open_locks(outbox *box, rowtap_error **error)
+{
+    TRY(monitor_init(&box->lock, error));
+    rowtap_status status = monitor_init(&box->pauses, error);
+    if (status != ROWTAP_OK)
+        monitor_destroy(&box->lock);
+    return status;
+}
+
 rowtap_status outbox_open(outbox *box, const rowtap_offset *start, rowtap_error **error)
 {
     char reason[ERRNO_TEXT_SIZE];
@@ -17,7 +26,7 @@ rowtap_status outbox_open(outbox *box, const rowtap_offset *start, rowtap_error 
     if (box->descriptor < 0)
         return FAIL(error, ROWTAP_SYSTEM_FAILED, "cannot make the event descriptor: %s\nRaise the limit on open files.",
                     errno_text(errno, reason));
-    rowtap_status status = monitor_init(&box->lock, error);
+    rowtap_status status = open_locks(box, error);
     if (status == ROWTAP_OK)
         box->newest = start ? rowtap_offset_retain(start) : NULL;
     else
@@ -36,6 +45,7 @@ void outbox_close(outbox *box)
     rowtap_offset_free(box->acknowledged);
     rowtap_error_free(box->error);
     monitor_destroy(&box->lock);
+    monitor_destroy(&box->pauses);
     close(box->descriptor);
 }
 
@@ -101,11 +111,26 @@ bool outbox_wait(outbox *box, lane which, size_t limit, int timeout_ms, bool for
     return has_room;
 }
 
+void outbox_pause(outbox *box, int64_t milliseconds, const atomic_bool *stop)
+{
+    int64_t deadline_ms = clock_now_ms() + MIN(milliseconds, INT32_MAX);
+    monitor_enter(&box->pauses);
+    while (!atomic_load(stop) && monitor_wait_until(&box->pauses, deadline_ms))
+        continue;
+    monitor_leave(&box->pauses);
+}
+
+static void nudge(monitor *lock)
+{
+    monitor_enter(lock);
+    monitor_notify(lock);
+    monitor_leave(lock);
+}
+
 void outbox_nudge(outbox *box)
 {
-    monitor_enter(&box->lock);
-    monitor_notify(&box->lock);
-    monitor_leave(&box->lock);
+    nudge(&box->lock);
+    nudge(&box->pauses);
 }
 
 rowtap_offset *outbox_newest(outbox *box)

@@ -15,6 +15,7 @@ typedef enum lane {
 } lane;
 
 typedef struct outbox {
+    monitor pauses; /* guards nothing, and spares those who pause a wake-up for each batch */
     monitor lock;
     int descriptor;
     bool signalled;
@@ -42,6 +43,7 @@ void outbox_end(outbox *box, rowtap_status status, rowtap_error *error);
 /* Waits until the lane holds less than `limit`, and returns whether it does. A limit of 0 makes it a pause. The wait
  * also ends once `stop` is set and the box nudged, and if `for_log` at a new acknowledgement. */
 bool outbox_wait(outbox *box, lane which, size_t limit, int timeout_ms, bool for_log, const atomic_bool *stop);
+void outbox_pause(outbox *box, int64_t milliseconds, const atomic_bool *stop);
 void outbox_nudge(outbox *box);
 
 /* These give a reference that the caller frees, or NULL. The second gives each acknowledgement once, unless `again`. */

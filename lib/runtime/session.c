@@ -36,7 +36,7 @@ void session_interrupt(session *run)
 void session_pause(session *run, int64_t milliseconds)
 {
     if (milliseconds > 0)
-        outbox_wait(&run->capture->box, LANE_CHUNK, 0, (int)MIN(milliseconds, INT32_MAX), false, &run->stopping);
+        outbox_pause(&run->capture->box, milliseconds, &run->stopping);
 }
 
 static void report_mismatches(session *run)
