@@ -53,6 +53,11 @@ typedef struct rowtap_stats {
     int64_t lag_ms; /* how far the newest batch is behind the server */
     int64_t lag_bytes;
     int64_t retained_bytes; /* of log, on the server */
+    /* A standby, as of the same moment. The lags above end at what it has replayed; these go on, and may be -1. */
+    rowtap_replay replay;
+    int64_t replay_lag_ms;    /* the age of the last commit that it replayed */
+    int64_t replay_lag_bytes; /* that it has received, or that wait in the archive */
+    uint64_t replay_pauses;   /* that were seen to begin */
 } rowtap_stats;
 
 typedef struct rowtap_table_stats {

@@ -78,6 +78,10 @@ typedef struct rowtap_log_extent {
     rowtap_point end;        /* of the log that the server can send now */
     uint64_t lag_bytes;      /* from the position to there */
     uint64_t retained_bytes; /* that the server keeps: for this capture, where it keeps log for each */
+    /* For a standby, as in rowtap_stats. The lags count only if `replay` is set. */
+    rowtap_replay replay;
+    int64_t replay_lag_ms;
+    int64_t replay_lag_bytes;
 } rowtap_log_extent;
 
 /* In the order of their jobs: the source, connections, the catalogue, splitting, reads and the log. Later releases add

@@ -35,6 +35,14 @@ typedef struct rowtap_watermark {
     size_t running_count;
 } rowtap_watermark;
 
+/* What a standby is doing with its primary's log. */
+typedef enum rowtap_replay {
+    ROWTAP_REPLAY_NONE = 0, /* the source is not known to be a standby */
+    ROWTAP_REPLAY_RUNNING = 1,
+    ROWTAP_REPLAY_PAUSED = 2,
+    ROWTAP_REPLAY_STUCK = 3, /* paused, and catching up will not end that */
+} rowtap_replay;
+
 /* Negative, zero or positive as `a` is before, at or after `b`. */
 static inline int rowtap_point_compare(rowtap_point a, rowtap_point b)
 {

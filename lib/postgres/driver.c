@@ -76,9 +76,17 @@ static rowtap_status measure_log(void *connection, const rowtap_position *positi
     pg_link *link = link_of(connection);
     pg_state state;
     TRY(pg_log_recall_state(link->source, &(rowtap_head){.position = *position}, &state, error));
+    if (link->source->server.standby) {
+        pg_replay replay;
+        TRY(pg_replay_look(link, &replay, error));
+        extent->replay = replay.state;
+        extent->replay_lag_ms = replay.lag_ms;
+        extent->replay_lag_bytes = replay.lag_bytes;
+    }
     PGresult *result = NULL;
     TRY(pg_link_query(link, &result, error,
-                      "SELECT pg_current_wal_flush_lsn(), "
+                      "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() "
+                      "ELSE pg_current_wal_flush_lsn() END, "
                       "(SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = '%s')",
                       state.slot));
     pg_cells cells = pg_cells_of(result, 0);

@@ -53,6 +53,25 @@ static void put_single(page *out, const char *name, const char *help, uint64_t v
     put_sample(out, NULL, value);
 }
 
+static void put_seconds(page *out, const char *name, const char *help, int64_t value_ms)
+{
+    start_family(out, name, help);
+    start_sample(out, NULL);
+    buffer_printf(&out->text, "%" PRId64 ".%03" PRId64 "\n", value_ms / 1000, value_ms % 1000);
+}
+
+static void put_replay(page *out, const rowtap_stats *stats)
+{
+    put_single(out, "replay_paused", "1 while the standby's replay is paused.", stats->replay >= ROWTAP_REPLAY_PAUSED);
+    put_single(out, "replay_stuck", "1 while catching up will not end that.", stats->replay == ROWTAP_REPLAY_STUCK);
+    put_single(out, "replay_pauses_total", "Pauses of replay that were seen to begin.", stats->replay_pauses);
+    if (stats->replay_lag_bytes >= 0)
+        put_single(out, "replay_lag_bytes", "Log that is received or archived, and not yet replayed.",
+                   (uint64_t)stats->replay_lag_bytes);
+    if (stats->replay_lag_ms >= 0)
+        put_seconds(out, "replay_lag_seconds", "The age of the last commit that was replayed.", stats->replay_lag_ms);
+}
+
 static void put_capture(page *out, const rowtap_stats *stats)
 {
     put_single(out, "buffered_bytes", "Bytes in batches that wait to be polled.", stats->buffered_bytes);
@@ -65,9 +84,9 @@ static void put_capture(page *out, const rowtap_stats *stats)
         return;
     put_single(out, "lag_bytes", "Log that is still to be read.", (uint64_t)stats->lag_bytes);
     put_single(out, "retained_log_bytes", "Log that the server keeps.", (uint64_t)stats->retained_bytes);
-    start_family(out, "lag_seconds", "How far the newest batch is behind the server.");
-    start_sample(out, NULL);
-    buffer_printf(&out->text, "%" PRId64 ".%03" PRId64 "\n", stats->lag_ms / 1000, stats->lag_ms % 1000);
+    put_seconds(out, "lag_seconds", "How far the newest batch is behind the server.", stats->lag_ms);
+    if (stats->replay)
+        put_replay(out, stats);
 }
 
 static void put_tables(page *out, rowtap_capture *capture)

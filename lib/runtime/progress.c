@@ -88,6 +88,7 @@ void progress_set_extent(progress *stats, const rowtap_log_extent *extent, int64
         stats->current_us = MAX(stats->current_us, stats->measured_us);
     if (!stats->current_us)
         stats->current_us = measured_us;
+    stats->replay_pauses += extent->replay >= ROWTAP_REPLAY_PAUSED && stats->extent.replay < ROWTAP_REPLAY_PAUSED;
     stats->extent = *extent;
     stats->measured_us = measured_us;
     stats->delay_us = 0;
@@ -130,6 +131,10 @@ void progress_get(progress *stats, rowtap_stats *out)
     monitor_enter(&stats->lock);
     out->table_count = stats->table_count;
     out->lag_ms = out->lag_bytes = out->retained_bytes = -1;
+    out->replay = stats->extent.replay;
+    out->replay_lag_ms = out->replay ? stats->extent.replay_lag_ms : -1;
+    out->replay_lag_bytes = out->replay ? stats->extent.replay_lag_bytes : -1;
+    out->replay_pauses = stats->replay_pauses;
     if (stats->measured_us) {
         int64_t lag_us = is_behind(stats) ? clock_wall_us() - stats->current_us : stats->delay_us;
         out->lag_ms = MAX(lag_us, 0) / 1000;

@@ -23,6 +23,7 @@ typedef struct progress {
     int64_t measured_us; /* when `extent` was asked for; 0 before that */
     int64_t current_us;  /* the latest moment whose commits have all been delivered */
     int64_t delay_us;    /* of the last transaction since `measured_us` */
+    uint64_t replay_pauses;
     atomic_uint_least64_t chunk_retries;
     atomic_uint_least64_t reconnects;
     atomic_uint_least64_t order_mismatches;

@@ -196,6 +196,8 @@ static void print_stats(host *self)
     printf("= stats %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, stats.buffered_bytes, stats.chunk_retries,
            stats.reconnects, stats.order_mismatches);
     printf(" %" PRId64 " %" PRId64 " %" PRId64, stats.lag_ms, stats.lag_bytes, stats.retained_bytes);
+    printf(" %d %" PRId64 " %" PRId64 " %" PRIu64, (int)stats.replay, stats.replay_lag_ms, stats.replay_lag_bytes,
+           stats.replay_pauses);
 }
 
 static bool steer_gate(const char *verb, char *argument)

@@ -36,12 +36,20 @@ typedef struct pg_snapshot {
     uint32_t *running;
     size_t running_count;
     size_t running_capacity;
-    uint64_t high; /* every commit that it shows lies before this LSN */
+    uint64_t high;   /* every commit that it shows lies before this LSN */
+    bool on_standby; /* then `running` is empty, and later statements see every commit before `high` */
 } pg_snapshot;
 
 /* Reads the text of pg_current_snapshot(). Fails with ROWTAP_BAD_DATA or ROWTAP_NO_MEMORY, and sets no error. */
 rowtap_status pg_snapshot_parse(const char *text, pg_snapshot *snapshot);
 bool pg_snapshot_shows(const pg_snapshot *snapshot, uint32_t xid);
+
+/* Whether the statements after the snapshot see the transaction, which commits at `point`. */
+static inline bool pg_snapshot_covers(const pg_snapshot *snapshot, uint32_t xid, uint64_t point)
+{
+    return snapshot->on_standby ? point < snapshot->high : pg_snapshot_shows(snapshot, xid);
+}
+
 void pg_snapshot_free(pg_snapshot *snapshot);
 
 /* Whether the server takes this as a slot's name. Such a name is also safe between quotes of either kind. */

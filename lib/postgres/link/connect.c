@@ -1,5 +1,5 @@
 /* Opening a link. Whatever the role, the database or the URI sets, every session prints values alike, has no time
- * limits of its own, and reaches the same primary as the others. */
+ * limits of its own, and reaches the same server as the others. */
 #include "postgres/link/link.h"
 
 #include "base/error.h"
@@ -10,6 +10,7 @@
 
 enum {
     OLDEST_VERSION = 140000,
+    OLDEST_STANDBY_VERSION = 160000,
     PASSWORD_SIZE = 8192, /* cloud tokens are long */
     MIN_SENDER_TIMEOUT_MS = 60000,
 };
@@ -125,10 +126,12 @@ static rowtap_status meet_server(pg_link *link, const PGresult *facts, rowtap_er
     server.segment_size = (uint64_t)pg_cell_number(&cells);
     if (!server.page_size || !server.segment_size || !pg_name_is_valid(server.name))
         return FAIL(error, ROWTAP_BAD_DATA, "the server does not describe itself as PostgreSQL does");
-    if (pg_cell_flag(&cells))
-        return FAIL(error, ROWTAP_BAD_SETUP,
-                    "the server is a standby, and only a primary can be captured\nGive source the primary's address; "
-                    "with several hosts, add target_session_attrs=primary.");
+    server.standby = pg_cell_flag(&cells);
+    if (server.standby && server.version < OLDEST_STANDBY_VERSION)
+        return FAIL(
+            error, ROWTAP_BAD_SETUP,
+            "the server is a standby, and capturing one needs PostgreSQL 16\nGive source the primary's address; "
+            "with several hosts, add target_session_attrs=primary.");
     return pg_source_meet(link->source, &server, error);
 }
 

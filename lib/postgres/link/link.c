@@ -3,6 +3,7 @@
 #include "postgres/link/link.h"
 
 #include "base/error.h"
+#include "postgres/standby/replay.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -143,10 +144,15 @@ bool pg_link_failed_with(const pg_link *link, const char *code)
     return text_after(link->failure, code) != NULL;
 }
 
+bool pg_link_met_recovery_conflict(const pg_link *link)
+{
+    return link->source->server.standby && pg_link_failed_with(link, "40");
+}
+
 /* A lock that was not granted, a conflict with another transaction, or a statement that an operator cancelled. */
 rowtap_status pg_link_defer(const pg_link *link, rowtap_status status, rowtap_error **error)
 {
-    if (status != ROWTAP_SYSTEM_FAILED ||
+    if (status != (pg_link_met_recovery_conflict(link) ? ROWTAP_DISCONNECTED : ROWTAP_SYSTEM_FAILED) ||
         !(pg_link_failed_with(link, "55P03") || pg_link_failed_with(link, "40") || pg_link_failed_with(link, "57014")))
         return status;
     error_clear(error);
@@ -162,6 +168,8 @@ static rowtap_status explain(pg_link *link, const PGresult *result, rowtap_error
         return pg_link_lose(link, PQresultErrorMessage(result), error);
     if (!text_equal(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR"))
         return pg_link_lose(link, message, error);
+    if (pg_link_met_recovery_conflict(link))
+        return FAIL(error, ROWTAP_DISCONNECTED, "the standby cancelled a statement: %s\nTry again.", message);
     if (pg_link_failed_with(link, "42501"))
         return FAIL(error, ROWTAP_BAD_SETUP,
                     "PostgreSQL refused: %s\nGrant the account what it lacks; rowtap check gives the statements.",
@@ -250,17 +258,28 @@ rowtap_status pg_link_query(pg_link *link, PGresult **result, rowtap_error **err
     return pg_link_run(link, result, result != NULL, error);
 }
 
+void pg_link_ask_snapshot(pg_link *link)
+{
+    buffer_append_text(&link->sql, link->source->server.standby
+                                       ? pg_replay_snapshot_sql
+                                       : "SELECT pg_current_snapshot(), pg_current_wal_insert_lsn();");
+}
+
 rowtap_status pg_link_read_snapshot(pg_link *link, const PGresult *result, pg_snapshot *snapshot, rowtap_error **error)
 {
     pg_cells cells = pg_cells_of(result, 0);
     const char *text = pg_cell_text(&cells);
-    return pg_source_note_snapshot(link->source, text, pg_cell_lsn(&cells), snapshot, error);
+    uint64_t lsn = pg_cell_lsn(&cells);
+    if (!lsn && link->source->server.standby)
+        return pg_replay_refuse_promoted(error);
+    return pg_source_note_snapshot(link->source, text, lsn, snapshot, error);
 }
 
 rowtap_status pg_link_snapshot(pg_link *link, pg_snapshot *snapshot, rowtap_error **error)
 {
     PGresult *result = NULL;
-    TRY(pg_link_query(link, &result, error, PG_SNAPSHOT_SQL));
+    pg_link_ask_snapshot(link);
+    TRY(pg_link_run(link, &result, 1, error));
     rowtap_status status = pg_link_read_snapshot(link, result, snapshot, error);
     PQclear(result);
     return status;

@@ -69,12 +69,14 @@ rowtap_status pg_link_query(pg_link *link, PGresult **result, rowtap_error **err
 /* Whether the last failure had this SQLSTATE, or class. */
 bool pg_link_failed_with(const pg_link *link, const char *code);
 
+/* Whether it was a standby's replay that cancelled the last statement, which then fails with ROWTAP_DISCONNECTED. */
+bool pg_link_met_recovery_conflict(const pg_link *link);
+
 /* Turns a failure that only means "not now" into ROWTAP_TIMEOUT. */
 rowtap_status pg_link_defer(const pg_link *link, rowtap_status status, rowtap_error **error);
 
-#define PG_SNAPSHOT_SQL "SELECT pg_current_snapshot(), pg_current_wal_insert_lsn();"
-
-/* From the result of PG_SNAPSHOT_SQL; and from running it. */
+/* Adds the statement that gives a snapshot to link->sql; reads its result; and does both. */
+void pg_link_ask_snapshot(pg_link *link);
 rowtap_status pg_link_read_snapshot(pg_link *link, const PGresult *result, pg_snapshot *snapshot, rowtap_error **error);
 rowtap_status pg_link_snapshot(pg_link *link, pg_snapshot *snapshot, rowtap_error **error);
 

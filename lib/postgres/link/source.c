@@ -126,7 +126,7 @@ rowtap_status pg_source_meet(pg_source *source, const pg_server *server, rowtap_
     if (!text_equal(source->server.identity, server->identity) || !text_equal(source->server.started, server->started))
         return FAIL(error, ROWTAP_DISCONNECTED,
                     "a new connection reached a restarted or different server\nIf this repeats, give source the "
-                    "address of the primary itself, not of a load balancer.");
+                    "address of the server itself, not of a load balancer.");
     return ROWTAP_OK;
 }
 
@@ -139,7 +139,8 @@ static uint64_t end_of_records(const pg_server *server, uint64_t insert_lsn)
 }
 
 /* Equal snapshots show the same commits, so the earliest `high` serves them all. That matters on a quiet server, where
- * even a read adds to the log, by pruning a page, and nothing flushes it. */
+ * even a read adds to the log, by pruning a page, and nothing flushes it. A standby's snapshots say too little to be
+ * compared. */
 rowtap_status pg_source_note_snapshot(pg_source *source, const char *text, uint64_t insert_lsn, pg_snapshot *snapshot,
                                       rowtap_error **error)
 {
@@ -148,10 +149,11 @@ rowtap_status pg_source_note_snapshot(pg_source *source, const char *text, uint6
         return FAIL_NO_MEMORY(error);
     if (status != ROWTAP_OK)
         return FAIL(error, status, "the server sent a snapshot that cannot be read");
-    snapshot->high = end_of_records(&source->server, insert_lsn);
+    snapshot->on_standby = source->server.standby;
+    snapshot->high = snapshot->on_standby ? insert_lsn : end_of_records(&source->server, insert_lsn);
 
     monitor_enter(&source->lock);
-    if (bytes_equal(buffer_bytes(&source->snapshot_text), bytes_of_text(text))) {
+    if (!snapshot->on_standby && bytes_equal(buffer_bytes(&source->snapshot_text), bytes_of_text(text))) {
         snapshot->high = MIN(snapshot->high, source->snapshot_high);
     } else {
         buffer_clear(&source->snapshot_text);

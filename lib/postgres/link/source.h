@@ -16,6 +16,7 @@ typedef struct pg_server {
     char started[48];        /* tells a server from its own restart, and from its copies */
     char name[PG_NAME_SIZE]; /* the `name` option, or its default */
     int version;
+    bool standby;
     bool utf8; /* text is stored as UTF-8, so byte order is code-point order */
     uint64_t page_size;
     uint64_t segment_size;

@@ -19,7 +19,12 @@ static rowtap_status check_slot(const pg_log *log, const pg_slot *slot, rowtap_e
     if (!slot->exists || !slot->usable)
         return pg_log_refuse_history(log, "the slot was dropped, was temporary, or did not survive a failover", error);
     if (slot->invalidated)
-        return pg_log_refuse_history(log, "the server has invalidated the slot, and removed its WAL", error);
+        return pg_log_refuse_history(log,
+                                     log->source->server.standby
+                                         ? "the standby has invalidated the slot, as when it replays a vacuum of "
+                                           "catalogue rows that the slot needs"
+                                         : "the server has invalidated the slot, and removed its WAL",
+                                     error);
     if (slot->confirmed > log->position)
         return pg_log_refuse_history(
             log, "the slot is past that, so it was recreated or advanced, or a later offset was acknowledged", error);
@@ -32,6 +37,10 @@ rowtap_status pg_log_check_history(pg_log *log, uint64_t flushed, const char *hi
     pg_timeline was = log->state.timeline;
     uint64_t start = 0;
     uint64_t end = 0;
+    pg_slot slot;
+    TRY(pg_slot_look_when_free(&log->watch.link, log->state.slot, &slot, error));
+    if (log->source->server.standby) /* without a slot to resume, it was not waited for */
+        TRY(check_slot(log, &slot, error));
     if (was.number && (!pg_timeline_find(history, current.number, was.number, &start, &end) || start != was.start ||
                        end < MAX(log->position, log->resumed_point)))
         return pg_log_refuse_history(log, "the server's timeline branched off before that", error);
@@ -40,8 +49,6 @@ rowtap_status pg_log_check_history(pg_log *log, uint64_t flushed, const char *hi
                                      error);
     if (flushed < log->position)
         return pg_log_refuse_history(log, "the server's log ends before that, so it was restored from a copy", error);
-    pg_slot slot;
-    TRY(pg_slot_look_when_free(&log->watch.link, log->state.slot, &slot, error));
     if (slot.holder && slot.usable && !slot.invalidated)
         return pg_slot_refuse_held(log->state.slot, &slot, ROWTAP_DISCONNECTED, error);
     return check_slot(log, &slot, error);

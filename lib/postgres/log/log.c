@@ -135,6 +135,8 @@ static rowtap_status receive(pg_log *log, rowtap_error **error)
 /* The records that stand between transactions. */
 static rowtap_status take_between(pg_log *log, rowtap_record *record, rowtap_error **error)
 {
+    if (log->source->server.standby)
+        TRY(pg_lookout_admit(&log->lookout, log->state.timeline.number, log->reached + log->held, error));
     if (log->resumed_point)
         return ROWTAP_OK;
     TRY(pg_watch_apply(&log->watch, log->reached, record, error));
@@ -158,7 +160,7 @@ static rowtap_status hasten_flush(pg_log *log, int64_t now_ms, rowtap_error **er
         log->stalled_at = log->reached;
         log->stalled_since_ms = now_ms;
     }
-    if (now_ms - log->stalled_since_ms < STALL_MS ||
+    if (now_ms - log->stalled_since_ms < STALL_MS || log->source->server.standby ||
         !rowtap_config_get_number(log->source->config, "postgres.hasten_flush"))
         return ROWTAP_OK;
     log->stalled_since_ms = now_ms + FLUSH_WAIT_MS;
@@ -171,6 +173,8 @@ static rowtap_status hasten_flush(pg_log *log, int64_t now_ms, rowtap_error **er
 static rowtap_status tend(pg_log *log, rowtap_error **error)
 {
     TRY(pg_stream_tend(&log->stream, error));
+    if (log->source->server.standby)
+        TRY(pg_lookout_tend(&log->lookout, error));
     if (clock_now_ms() < log->watch.next_poll_ms)
         return ROWTAP_OK;
     rowtap_status status = pg_watch_poll(&log->watch, error);

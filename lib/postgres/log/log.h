@@ -5,6 +5,7 @@
 #include "postgres/log/relation.h"
 #include "postgres/log/stream.h"
 #include "postgres/log/watch.h"
+#include "postgres/standby/lookout.h"
 
 typedef struct pg_transaction {
     bool open;
@@ -21,6 +22,7 @@ typedef struct pg_log {
     pg_source *source;
     pg_stream stream;
     pg_watch watch;
+    pg_lookout lookout; /* only on a standby */
     pg_relations relations;
     bool owns_temporary_publication;
 

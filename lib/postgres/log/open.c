@@ -75,6 +75,15 @@ static rowtap_status sort_tables(opening *work, size_t count, rowtap_error **err
     return pg_catalog_find(&watch->link, work->new_names, work->new_count, work->new_ids, error);
 }
 
+/* The catalogue must not be older than the offset's definitions, nor the log than what its chunks saw. */
+static rowtap_status await_replay(pg_log *log, rowtap_error **error)
+{
+    uint64_t wanted = MAX(log->position, MAX(log->resumed_point + 1, log->read_until));
+    for (size_t i = 0; i < log->watch.count; i++)
+        wanted = MAX(wanted, log->watch.tables[i].known ? log->watch.tables[i].known->notes.defined_at : 0);
+    return pg_lookout_await(&log->lookout, log->state.slot, log->position, wanted, error);
+}
+
 /* Sets the state's timeline, after checking the offset against it. */
 static rowtap_status identify(opening *work, uint64_t *flushed, rowtap_error **error)
 {
@@ -95,6 +104,9 @@ static rowtap_status identify(opening *work, uint64_t *flushed, rowtap_error **e
     rowtap_status status = work->resume ? pg_log_check_history(log, *flushed, history, current, error) : ROWTAP_OK;
     PQclear(result);
     log->state.timeline = current;
+    if (log->source->server.standby &&
+        !work->resume) /* it reports what it has received, but can send only what it has replayed */
+        *flushed = MIN(*flushed, log->watch.latest.high);
     return status;
 }
 
@@ -265,6 +277,8 @@ static rowtap_status open_log(opening *work, size_t count, rowtap_error **error)
         TRY(recall_position(log, work->resume, error));
     TRY(pg_check_server(&(pg_findings){.link = &log->watch.link}, work->temporary ? NULL : log->state.slot, error));
     TRY(sort_tables(work, count, error));
+    if (log->source->server.standby)
+        TRY(work->resume ? await_replay(log, error) : pg_link_snapshot(&log->watch.link, &log->watch.latest, error));
     TRY(identify(work, &flushed, error));
     TRY(choose_names(work, error));
     if (!work->resume)
@@ -289,7 +303,7 @@ rowtap_status pg_log_open(pg_source *source, const rowtap_head *resume, rowtap_c
         return FAIL_NO_MEMORY(error);
     log->source = source;
     log->watch.link.source = source;
-    log->stream.link = (pg_link){.source = source, .kind = PG_LINK_REPLICATION};
+    log->stream.link = log->lookout.link = (pg_link){.source = source, .kind = PG_LINK_REPLICATION};
     const char *until = text_after(rowtap_config_get(source->config, "until"), "position=");
     if (until)
         pg_lsn_parse(until, &log->until_lsn);
@@ -353,6 +367,7 @@ void pg_log_close(void *handle)
     pg_log *log = handle;
     leave_server(log);
     pg_watch_free(&log->watch);
+    pg_link_free(&log->lookout.link);
     pg_relations_free(&log->relations);
     memory_free(log->values);
     buffer_free(&log->scratch);

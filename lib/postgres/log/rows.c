@@ -30,7 +30,7 @@ static rowtap_status await_visibility(pg_log *log, rowtap_error **error)
 {
     pg_transaction *transaction = &log->transaction;
     TRY(pg_link_snapshot(&log->watch.link, &log->watch.latest, error));
-    if (pg_snapshot_shows(&log->watch.latest, transaction->xid))
+    if (pg_snapshot_covers(&log->watch.latest, transaction->xid, transaction->point))
         return ROWTAP_OK;
     if (!transaction->hidden_since_ms)
         transaction->hidden_since_ms = clock_now_ms();
@@ -59,7 +59,7 @@ static rowtap_status find_parent(pg_log *log, pg_relation *relation, rowtap_erro
     for (int row = 0; row < rows && relation->table == SIZE_MAX; row++)
         relation->table = pg_watch_owner(watch, pg_cell_id(&(pg_cells){result, row, 0}));
     PQclear(result);
-    if (rows > 0 || pg_snapshot_shows(&watch->latest, log->transaction.xid))
+    if (rows > 0 || pg_snapshot_covers(&watch->latest, log->transaction.xid, log->transaction.point))
         return ROWTAP_OK;
     TRY(await_visibility(log, error));
     return find_parent(log, relation, error);
@@ -70,7 +70,7 @@ static rowtap_status find_parent(pg_log *log, pg_relation *relation, rowtap_erro
 static rowtap_status judge(pg_log *log, pg_relation *relation, rowtap_error **error)
 {
     pg_watch *watch = &log->watch;
-    if (!pg_snapshot_shows(&watch->covered, log->transaction.xid))
+    if (!pg_snapshot_covers(&watch->covered, log->transaction.xid, log->transaction.point))
         TRY(pg_watch_poll_table(watch, relation->table, error));
     const pg_table *known = watch->tables[relation->table].known;
     const pg_sighting *newest = pg_watch_newest(watch, relation->table);

@@ -140,6 +140,8 @@ rowtap_status pg_watch_poll_table(pg_watch *watch, size_t table, rowtap_error **
 
 static bool same_snapshot(const pg_snapshot *a, const pg_snapshot *b)
 {
+    if (a->on_standby)
+        return a->high == b->high;
     return a->xmax == b->xmax && bytes_equal(bytes_of(a->running, a->running_count * sizeof *a->running),
                                              bytes_of(b->running, b->running_count * sizeof *b->running));
 }

@@ -118,7 +118,8 @@ static void append_opening(pg_connection *connection)
     buffer_printf(sql, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = %d; LOCK ",
                   LOCK_TIMEOUT_MS);
     pg_append_relation(sql, connection->table);
-    buffer_append_text(sql, " IN ACCESS SHARE MODE;" PG_SNAPSHOT_SQL);
+    buffer_append_text(sql, " IN ACCESS SHARE MODE;");
+    pg_link_ask_snapshot(&connection->link);
 }
 
 /* Without statistics, the planner might sort all the rest of the table for each chunk. */
@@ -246,12 +247,13 @@ static rowtap_status start_copy(pg_connection *connection, const pg_scan *scan, 
     return blame_table(connection, pg_link_defer(link, status, error), error);
 }
 
-/* A transaction that was open when the table was published may be missing from the log, so reads must see its end. */
+/* A transaction that was open when the table was published may be missing from the log, so reads must see its end.
+ * On a standby the snapshot is always taken, since it is the read's low watermark. */
 static rowtap_status wait_for_older_transactions(pg_connection *connection, rowtap_error **error)
 {
     pg_source *source = connection->link.source;
     uint64_t safe_xid = connection->table->notes.safe_xid;
-    if (pg_source_has_passed(source, safe_xid))
+    if (!source->server.standby && pg_source_has_passed(source, safe_xid))
         return ROWTAP_OK;
     TRY(pg_link_snapshot(&connection->link, &connection->snapshot, error));
     if (connection->snapshot.xmin >= safe_xid)
@@ -264,7 +266,7 @@ static rowtap_status wait_for_older_transactions(pg_connection *connection, rowt
     return ROWTAP_TIMEOUT;
 }
 
-static void give_watermark(pg_connection *connection, rowtap_watermark *out)
+static void give_watermark(pg_connection *connection, uint64_t high_before, rowtap_watermark *out)
 {
     const pg_snapshot *snapshot = &connection->snapshot;
     pg_source_note_high(connection->link.source, snapshot->high);
@@ -274,6 +276,8 @@ static void give_watermark(pg_connection *connection, rowtap_watermark *out)
                                   .xmax = (uint32_t)snapshot->xmax,
                                   .running = snapshot->running,
                                   .running_count = snapshot->running_count};
+    if (snapshot->on_standby)
+        watermark = (rowtap_watermark){.size = sizeof watermark, .low = pg_point(high_before), .high = watermark.high};
     sized_write(out, &watermark, sizeof watermark);
 }
 
@@ -284,8 +288,9 @@ rowtap_status pg_read_start(void *handle, const rowtap_read_request *request, ro
     TRY(pg_connection_use(connection, request->schema, error));
     TRY(wait_for_older_transactions(connection, error));
     pg_scan scan = {.table = connection->table, .range = request->range, .max_rows = request->max_rows};
+    uint64_t high_before = connection->snapshot.high;
     TRY(start_copy(connection, &scan, error));
-    give_watermark(connection, watermark);
+    give_watermark(connection, high_before, watermark);
     return ROWTAP_OK;
 }
 
@@ -303,6 +308,8 @@ rowtap_status pg_read_next(void *handle, const rowtap_value **row, rowtap_error 
         if (status == ROWTAP_OK)
             status = pg_copy_decode(&connection->copy, bytes_of(connection->message, size), error);
     }
+    if (status != ROWTAP_OK && pg_link_met_recovery_conflict(&connection->link))
+        return pg_link_defer(&connection->link, status, error);
     return status == ROWTAP_OK ? ROWTAP_OK : blame_table(connection, status, error);
 }
 
@@ -320,7 +327,7 @@ rowtap_status pg_watermark(void *handle, rowtap_watermark *watermark, rowtap_err
 {
     pg_connection *connection = handle;
     TRY(pg_link_snapshot(&connection->link, &connection->snapshot, error));
-    give_watermark(connection, watermark);
+    give_watermark(connection, connection->snapshot.high, watermark);
     return ROWTAP_OK;
 }
 

@@ -1,8 +1,9 @@
 /* Findings, each with the statement that fixes it. Names in those statements were quoted by the server. */
 #include "postgres/setup/check.h"
 
-#include "base/error.h"
+#include "postgres/setup/findings.h"
 #include "postgres/setup/slot.h"
+#include "postgres/standby/advice.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -62,9 +63,8 @@ typedef struct relation {
     bool is_partition;
 } relation;
 
-/* Takes `finding`. */
-static rowtap_status deliver(pg_findings *findings, rowtap_severity severity, const pg_table *table,
-                             rowtap_error *finding, rowtap_error **error)
+rowtap_status pg_findings_deliver(pg_findings *findings, rowtap_severity severity, const pg_table *table,
+                                  rowtap_error *finding, rowtap_error **error)
 {
     rowtap_error_locate(&finding, table ? table->name : NULL, NULL);
     rowtap_status status = ROWTAP_OK;
@@ -104,16 +104,6 @@ static rowtap_status conclude(pg_findings *findings, rowtap_status status, rowta
     return status;
 }
 
-/* For a function with `findings` and `error`: reports a finding if the condition holds. */
-#define FIND(condition, severity, table, ...)                                                                          \
-    do {                                                                                                               \
-        rowtap_error *finding = NULL;                                                                                  \
-        if (!(condition))                                                                                              \
-            break;                                                                                                     \
-        rowtap_error_set(&finding, ROWTAP_BAD_SETUP, __VA_ARGS__);                                                     \
-        TRY(deliver(findings, ROWTAP_SEVERITY_##severity, table, finding, error));                                     \
-    } while (0)
-
 static rowtap_status judge_server(pg_findings *findings, pg_cells cells, bool needs_slot, rowtap_error **error)
 {
     const pg_source *source = findings->link->source;
@@ -146,12 +136,14 @@ rowtap_status pg_check_server(pg_findings *findings, const char *slot, rowtap_er
     if (found.exists && !found.usable && findings->report) {
         rowtap_error *finding = NULL;
         pg_slot_refuse_foreign(slot, &finding);
-        TRY(deliver(findings, ROWTAP_SEVERITY_ERROR, NULL, finding, error));
+        TRY(pg_findings_deliver(findings, ROWTAP_SEVERITY_ERROR, NULL, finding, error));
     }
     PGresult *result = NULL;
     TRY(pg_link_query(findings->link, &result, error, SERVER_SQL));
     rowtap_status status = judge_server(findings, pg_cells_of(result, 0), !found.exists, error);
     PQclear(result);
+    if (status == ROWTAP_OK && findings->link->source->server.standby)
+        status = pg_advise_standby(findings, slot, &found, error);
     return conclude(findings, status, error);
 }
 
@@ -237,12 +229,13 @@ static rowtap_status judge_publishing(pg_findings *findings, const pg_publicatio
 {
     const pg_table *table = found->table;
     const char *name = publication->temporary ? findings->link->source->server.name : publication->name;
+    bool standby = findings->link->source->server.standby;
     bool may_alter = !publication->exists || (publication->ours && publication->owned && !me->read_only);
     FIND(!table->membership.route && !may_alter, ERROR, table,
-         "%s is not in the publication %s, which this capture may not alter\nHave its owner run: ALTER PUBLICATION "
+         "%s is not in the publication %s, which this capture may not alter\n%s its owner run: ALTER PUBLICATION "
          "\"%s\" ADD TABLE ONLY %s;",
-         found->name, name, name, found->name);
-    FIND(!table->membership.route && may_alter && !found->owned, ERROR, table,
+         found->name, name, standby ? "On the primary, have" : "Have", name, found->name);
+    FIND(!table->membership.route && may_alter && !found->owned && !standby, ERROR, table,
          "the account %s does not own %s, so it cannot publish it\nHave its owner run: %s PUBLICATION \"%s\" %s TABLE "
          "ONLY %s;",
          me->user, found->name, publication->exists ? "ALTER" : "CREATE", name, publication->exists ? "ADD" : "FOR",
@@ -305,7 +298,8 @@ static rowtap_status judge_publication(pg_findings *findings, const pg_publicati
          "update, delete, truncate');",
          name, name);
     FIND(
-        !publication->exists && (!me->may_create || me->read_only), ERROR, NULL,
+        !publication->exists && (!me->may_create || me->read_only) && !findings->link->source->server.standby, ERROR,
+        NULL,
         "the account %s may not create a publication%s\nHave the tables' owner run CREATE PUBLICATION \"%s\" FOR TABLE "
         "...; or run: GRANT CREATE ON DATABASE %s TO %s;",
         me->user, me->read_only ? ", since its transactions are read-only" : "", name, me->database, me->user);
@@ -348,6 +342,8 @@ rowtap_status pg_check_tables(pg_findings *findings, const pg_publication *publi
     rowtap_status status = judge_tables(findings, publication, results, tables, ids.count, error);
     PQclear(results[0]);
     PQclear(results[1]);
+    if (status == ROWTAP_OK && !publication->exists && link->source->server.standby)
+        status = pg_advise_publication(findings, ids, error);
     return conclude(findings, status, error);
 }
 
@@ -368,7 +364,7 @@ static rowtap_status check_found(pg_findings *findings, pg_ids ids, pg_table **t
     pg_link *link = findings->link;
     const char *name = pg_source_publication(link->source);
     bool temporary = rowtap_config_get_number(link->source->config, "temporary");
-    TRY(pg_check_server(findings, temporary ? NULL : name, error));
+    TRY(pg_check_server(findings, temporary ? NULL : link->source->server.name, error));
     pg_publication publication;
     TRY(pg_publication_look(link, name, &publication, error));
     if (temporary)

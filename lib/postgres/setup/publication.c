@@ -40,6 +40,8 @@ rowtap_status pg_publication_look(pg_link *link, const char *name, pg_publicatio
 rowtap_status pg_publication_choose_temporary(pg_link *link, pg_ids tables, const char *spare_name,
                                               pg_publication *publication, rowtap_error **error)
 {
+    if (link->source->server.standby)
+        return ROWTAP_OK;
     bool complete = publication->exists;
     if (complete) {
         TRY(pg_catalog_prepare(link, error));
@@ -88,6 +90,11 @@ rowtap_status pg_publication_drop(pg_link *link, const char *name, rowtap_error 
 {
     pg_publication publication;
     TRY(pg_publication_look(link, name, &publication, error));
+    if (publication.exists && link->source->server.standby) {
+        rowtap_config_log(link->source->config, ROWTAP_SEVERITY_INFO,
+                          "if nothing else uses the publication, run on the primary: DROP PUBLICATION \"%s\";", name);
+        return ROWTAP_OK;
+    }
     return publication.ours ? pg_link_query(link, NULL, error, "DROP PUBLICATION IF EXISTS \"%s\"", name) : ROWTAP_OK;
 }
 

@@ -18,8 +18,8 @@ typedef struct pg_publication {
 
 rowtap_status pg_publication_look(pg_link *link, const char *name, pg_publication *out, rowtap_error **error);
 
-/* For a temporary capture: keeps the publication if it has all the tables, and otherwise plans one named `spare_name`.
- */
+/* For a temporary capture: keeps the publication if it has all the tables, and otherwise plans one named `spare_name`,
+ * unless the server is a standby. */
 rowtap_status pg_publication_choose_temporary(pg_link *link, pg_ids tables, const char *spare_name,
                                               pg_publication *publication, rowtap_error **error);
 

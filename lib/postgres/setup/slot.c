@@ -16,7 +16,8 @@ rowtap_status pg_slot_look(pg_link *link, const char *name, pg_slot *slot, rowta
     PGresult *result = NULL;
     TRY(pg_link_query(link, &result, error,
                       "SELECT database = current_database() AND plugin = 'pgoutput' AND NOT two_phase, "
-                      "wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, "
+                      "wal_status = 'lost' OR to_jsonb(s) ->> 'conflicting' = 'true' "
+                      "OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, "
                       "(to_jsonb(s) ->> 'failover')::bool, active_pid, confirmed_flush_lsn "
                       "FROM pg_replication_slots s WHERE slot_name = '%s'",
                       name));
@@ -60,12 +61,34 @@ rowtap_status pg_slot_refuse_foreign(const char *name, rowtap_error **error)
         "the replication slot %s is not a plain pgoutput slot of this database\nSet the option name to another.", name);
 }
 
-rowtap_status pg_slot_create(pg_link *link, const char *name, bool temporary, bool failover, rowtap_error **error)
+static rowtap_status try_create(pg_link *link, const char *name, bool temporary, bool failover, rowtap_error **error)
 {
-    link->slow_notice = "creating the replication slot waits for the transactions that are open; see backend_xid in "
-                        "pg_stat_activity, and pg_prepared_xacts";
+    link->slow_notice =
+        link->source->server.standby
+            ? "creating the replication slot waits until the standby replays a list of running transactions, and their "
+              "end; on a quiet primary, run SELECT pg_log_standby_snapshot(), pg_switch_wal()"
+            : "creating the replication slot waits for the transactions that are open; see backend_xid in "
+              "pg_stat_activity, and pg_prepared_xacts";
     return pg_link_query(link, NULL, error, "SELECT pg_create_logical_replication_slot('%s', 'pgoutput', %s%s)", name,
                          temporary ? "true" : "false", failover ? ", failover => true" : "");
+}
+
+rowtap_status pg_slot_create(pg_link *link, const char *name, bool temporary, bool failover, rowtap_error **error)
+{
+    for (;;) {
+        rowtap_status status = try_create(link, name, temporary, failover, error);
+        if (status != ROWTAP_OK && link->source->server.standby && pg_link_failed_with(link, "55000")) {
+            error_clear(error);
+            return FAIL(
+                error, ROWTAP_BAD_SETUP,
+                "the standby cannot make a slot, as when the primary's wal_level is not logical\nOn the primary, run "
+                "ALTER SYSTEM SET wal_level = logical; and restart it. The standby's log has the cause.");
+        }
+        if (status == ROWTAP_OK || !pg_link_met_recovery_conflict(link))
+            return status;
+        error_clear(error);
+        TRY(pg_slot_drop(link, name, error));
+    }
 }
 
 rowtap_status pg_slot_drop(pg_link *link, const char *name, rowtap_error **error)

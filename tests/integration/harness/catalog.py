@@ -13,6 +13,7 @@ GTIDS = {"gtid_mode": "ON", "enforce_gtid_consistency": "ON"}
 SERVERS = {
     "postgres": (PostgresServer, None, {}),
     "postgres-14": (PostgresServer, "pg14", {}),
+    "postgres-16": (PostgresServer, "pg16", {}),
     "postgres-18": (PostgresServer, "pg18", {}),
     "mariadb": (MariadbServer, None, {}),
     "mysql-8.0": (MysqlServer, "mysql8.0", {}),

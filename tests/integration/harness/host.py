@@ -286,6 +286,7 @@ class Host:
         """This run's rowtap_stats, as a dictionary."""
         names = ("buffered_bytes", "chunk_retries", "reconnects", "order_mismatches")
         names += ("lag_ms", "lag_bytes", "retained_bytes")
+        names += ("replay", "replay_lag_ms", "replay_lag_bytes", "replay_pauses")
         return dict(zip(names, map(int, self.ask("stats")[1][1:]), strict=True))
 
     def peak_memory(self):

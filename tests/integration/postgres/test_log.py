@@ -176,7 +176,7 @@ def test_a_server_restored_from_a_copy_is_another_history(private_server, new_ho
     assert "differs" in error.message
 
 
-def test_a_standby_is_refused_and_a_promoted_one_that_fell_behind_is_another_history(db, new_host):
+def test_an_unprepared_standby_is_refused_and_a_promoted_one_that_fell_behind_is_another_history(db, new_host):
     db.run(SIX_ROWS)
     replica = db.server.new_replica()
     error = refusal(new_host, db.on(replica), "t")

@@ -1,0 +1,22 @@
+/* Reporting findings, for the files of the check. */
+#ifndef ROWTAP_POSTGRES_FINDINGS_H
+#define ROWTAP_POSTGRES_FINDINGS_H
+
+#include "base/error.h"
+#include "postgres/setup/check.h"
+
+/* Takes `finding`. */
+rowtap_status pg_findings_deliver(pg_findings *findings, rowtap_severity severity, const pg_table *table,
+                                  rowtap_error *finding, rowtap_error **error);
+
+/* For a function with `findings` and `error`: reports a finding if the condition holds. */
+#define FIND(condition, severity, table, ...)                                                                          \
+    do {                                                                                                               \
+        rowtap_error *finding = NULL;                                                                                  \
+        if (!(condition))                                                                                              \
+            break;                                                                                                     \
+        rowtap_error_set(&finding, ROWTAP_BAD_SETUP, __VA_ARGS__);                                                     \
+        TRY(pg_findings_deliver(findings, ROWTAP_SEVERITY_##severity, table, finding, error));                         \
+    } while (0)
+
+#endif
