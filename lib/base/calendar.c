@@ -3,25 +3,15 @@
 #include "base/calendar.h"
 
 enum {
-    DAYS_PER_400_YEARS = 146097,
-    DAYS_PER_4_YEARS = 1461,
-    MARCH_OF_YEAR_0_TO_1970 = 719468,
+    DAYS_PER_4_YEARS = 1461
 };
-
-int64_t calendar_to_days(calendar_date date)
-{
-    int64_t year = (int64_t)date.year - (date.month <= 2);
-    int64_t month = (date.month + 9) % 12;
-    int64_t leap_days = floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
-    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 - MARCH_OF_YEAR_0_TO_1970;
-}
 
 calendar_date calendar_from_days(int64_t days)
 {
     /* Counting in quarter days gives the long century and the long year their extra day at the end. */
-    int64_t quarters = 4 * (days + MARCH_OF_YEAR_0_TO_1970) + 3;
-    int64_t century = floor_divide(quarters, DAYS_PER_400_YEARS);
-    unsigned in_century = (unsigned)(quarters - century * DAYS_PER_400_YEARS) | 3;
+    int64_t quarters = 4 * (days + CALENDAR_MARCH_OF_YEAR_0_TO_1970) + 3;
+    int64_t century = floor_divide(quarters, CALENDAR_DAYS_PER_400_YEARS);
+    unsigned in_century = (unsigned)(quarters - century * CALENDAR_DAYS_PER_400_YEARS) | 3;
     unsigned day_of_year = in_century % DAYS_PER_4_YEARS / 4;
     unsigned month = (5 * day_of_year + 2) / 153;
     return (calendar_date){

@@ -45,7 +45,8 @@ static inline rowtap_bytes cursor_rest(cursor *in)
     return cursor_bytes(in, in->left);
 }
 
-/* An unsigned integer of up to 8 bytes, least significant first. */
+/* An unsigned integer of up to 8 bytes, least significant first. It loads a whole word where there is one, since a word
+ * that is put together in memory stalls the CPU when it is read back. */
 static inline uint64_t cursor_le(cursor *in, size_t width)
 {
     if (width > in->left || width > sizeof(uint64_t)) {
@@ -53,10 +54,14 @@ static inline uint64_t cursor_le(cursor *in, size_t width)
         return 0;
     }
     uint64_t value = 0;
-    memcpy(&value, cursor_bytes(in, width).data, width);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    value = __builtin_bswap64(value);
-#endif
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && width > 1 && in->left >= sizeof value) {
+        memcpy(&value, in->at, sizeof value);
+        value &= UINT64_MAX >> (64 - 8 * width);
+    } else {
+        for (size_t i = width; i-- > 0;)
+            value = value << 8 | (uint8_t)in->at[i];
+    }
+    cursor_bytes(in, width);
     return value;
 }
 

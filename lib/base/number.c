@@ -10,7 +10,8 @@
 /* One digit in each byte, the first in the lowest. Each step halves every lane, dividing by a reciprocal. */
 static inline uint64_t eight_digits(uint64_t value)
 {
-    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t upper = (uint32_t)value / 10000;
+    uint64_t fours = upper | (value - upper * 10000) << 32;
     uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
     uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
     uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
@@ -27,10 +28,16 @@ static inline char *put_digits(char *out, uint64_t digits, unsigned skipped)
     return out + sizeof text - skipped;
 }
 
+/* The length is not taken from the digits, so that whatever is written next need not wait for them. */
 static inline char *put_leading(char *out, uint64_t value)
 {
-    uint64_t digits = eight_digits(value);
-    return put_digits(out, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    if (value < 10) {
+        *out = (char)('0' + value);
+        return out + 1;
+    }
+    unsigned length = (unsigned)(64 - __builtin_clzll(value)) * 1233 >> 12; /* log10(2) in fixed point */
+    return put_digits(out, eight_digits(value), 8 - length - (value >= powers[length]));
 }
 
 char *number_print_padded(char *out, uint32_t value, unsigned width)

@@ -3,28 +3,17 @@
 
 #include "base/memory.h"
 
-bool utf8_is_ascii(rowtap_bytes text)
+bool utf8_is_valid_slowly(rowtap_bytes text)
 {
-    uint64_t bits = 0;
     size_t at = 0;
-    for (uint64_t word = 0; at + sizeof word <= text.size; at += sizeof word) {
-        memcpy(&word, text.data + at, sizeof word);
-        bits |= word;
-    }
-    for (; at < text.size; at++)
-        bits |= (uint8_t)text.data[at];
-    return (bits & UINT64_C(0x8080808080808080)) == 0;
-}
-
-bool utf8_is_valid(rowtap_bytes text)
-{
-    if (utf8_is_ascii(text))
-        return true;
-    for (size_t at = 0, size = 0; at < text.size; at += size) {
+    while (at < text.size) {
         uint32_t code_point = 0;
-        size = utf8_decode(bytes_of(text.data + at, text.size - at), &code_point);
+        size_t size = sizeof(uint64_t);
+        if (text.size - at < size || (utf8_word(text.data + at) & UTF8_HIGH_BITS))
+            size = utf8_decode(bytes_of(text.data + at, text.size - at), &code_point);
         if (size == 0)
             return false;
+        at += size;
     }
     return true;
 }

@@ -166,21 +166,29 @@ static void describe_entry(const rowtap_batch *batch, const batch_entry *entry, 
     }
 }
 
+static inline void describe(const rowtap_batch *batch, size_t index, rowtap_event *event)
+{
+    /* Compilers zero a struct of this size with a string instruction that is slow to start, but copy it with vectors.
+     */
+    static const rowtap_event blank = {.size = sizeof blank};
+    memcpy(event, &blank, sizeof blank);
+    if (index < batch->read_count) {
+        event->op = ROWTAP_OP_READ;
+        event->schema = batch->blocks[0]->schema;
+        event->after = (rowtap_row){batch->blocks[0], index};
+    } else {
+        describe_entry(batch, &batch->entries[index - batch->read_count], event);
+    }
+}
+
 bool rowtap_batch_event(const rowtap_batch *batch, size_t index, rowtap_event *event)
 {
     if (index >= rowtap_batch_count(batch))
         return false;
-    rowtap_event ours = {.size = sizeof ours};
-    if (index < batch->read_count) {
-        ours.op = ROWTAP_OP_READ;
-        ours.schema = batch->blocks[0]->schema;
-        ours.after = (rowtap_row){batch->blocks[0], index};
-    } else {
-        describe_entry(batch, &batch->entries[index - batch->read_count], &ours);
-    }
-    if (event->size == sizeof ours)
-        *event = ours;
-    else
+    rowtap_event ours;
+    bool is_ours = event->size == sizeof ours;
+    describe(batch, index, is_ours ? event : &ours);
+    if (!is_ours)
         sized_write(event, &ours, sizeof ours);
     return true;
 }

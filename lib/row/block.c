@@ -121,21 +121,22 @@ static inline void store_number(block_column *column, size_t row, const rowtap_v
         ((uint8_t *)column->numbers)[row] = value->integer != 0;
 }
 
-static inline bool store_bytes(rowtap_block *block, block_column *column, rowtap_bytes bytes)
+static inline bool store_bytes(rowtap_block *block, block_column *column, size_t row, rowtap_bytes bytes)
 {
     buffer *data = &column->data;
-    if ((data->capacity - data->size <= bytes.size || data->size + bytes.size > UINT32_MAX) &&
+    size_t start = data->size;
+    if ((data->capacity - start <= bytes.size || start + bytes.size > UINT32_MAX) &&
         !grow_data(block, column, bytes.size))
         return false;
+    data->size = start + bytes.size;
+    column->ends[row + 1] = (uint32_t)data->size;
     if (bytes.size)
-        memcpy(data->data + data->size, bytes.data, bytes.size);
-    data->size += bytes.size;
-    column->ends[block->row_count + 1] = (uint32_t)data->size;
+        memcpy(data->data + start, bytes.data, bytes.size);
     return true;
 }
 
-/* The slow path: a value that is not simply present, or a column that has held one. */
-static bool store_any(rowtap_block *block, block_column *column, const rowtap_value *value)
+/* The slow path: a value that is not simply present, or a column of numbers that has held a spelled one. */
+__attribute__((noinline)) static bool store_any(rowtap_block *block, block_column *column, const rowtap_value *value)
 {
     static const rowtap_value zero = {0};
     if (!column->states) {
@@ -153,24 +154,27 @@ static bool store_any(rowtap_block *block, block_column *column, const rowtap_va
     column->states[block->row_count] = (uint8_t)value->state;
     if (column->width)
         store_number(column, block->row_count, value_has_number(column->type, value) ? value : &zero);
-    return !column->ends || store_bytes(block, column, has_bytes ? value->bytes : zero.bytes);
+    return !column->ends || store_bytes(block, column, block->row_count, has_bytes ? value->bytes : zero.bytes);
 }
 
 bool block_append(rowtap_block *block, const rowtap_value *values)
 {
     if (block->row_count == block->row_capacity && !block_reserve(block, block->row_count + block->row_count / 2 + 2))
         return false;
-    size_t count = block->schema->table.column_count;
-    for (size_t i = 0; i < count; i++) {
-        block_column *column = &block->columns[i];
-        if (values[i].state != ROWTAP_VALUE_PRESENT || column->states) {
-            if (!store_any(block, column, &values[i]))
+    size_t row = block->row_count;
+    const rowtap_value *end = values + block->schema->table.column_count;
+    for (block_column *column = block->columns; values < end; column++, values++) {
+        if (values->state != ROWTAP_VALUE_PRESENT || (column->width && column->ends)) {
+            if (!store_any(block, column, values))
                 return false;
-        } else if (column->width) {
-            store_number(column, block->row_count, &values[i]);
-        } else if (!store_bytes(block, column, values[i].bytes)) {
-            return false;
+            continue;
         }
+        if (column->states)
+            column->states[row] = ROWTAP_VALUE_PRESENT;
+        if (column->width)
+            store_number(column, row, values);
+        else if (!store_bytes(block, column, row, values->bytes))
+            return false;
     }
     block->row_count++;
     return true;

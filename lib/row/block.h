@@ -46,23 +46,42 @@ size_t block_value_bytes(const rowtap_block *block);
 /* What a row of these values adds to a block, about. */
 size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values);
 
+static inline rowtap_value_state block_state(const block_column *column, size_t row)
+{
+    return column->states ? column->states[row] : ROWTAP_VALUE_PRESENT;
+}
+
+/* The bits of a value's number; 0 if it has none. */
+static inline int64_t block_number(const block_column *column, size_t row)
+{
+    int64_t bits = 0;
+    if (column->width == 8) {
+        memcpy(&bits, (const int64_t *)column->numbers + row, sizeof bits);
+    } else if (column->type == ROWTAP_TYPE_FLOAT32) {
+        double real = ((const float *)column->numbers)[row];
+        memcpy(&bits, &real, sizeof bits);
+    } else if (column->width == 4) {
+        bits = ((const int32_t *)column->numbers)[row];
+    } else if (column->width == 2) {
+        bits = ((const int16_t *)column->numbers)[row];
+    } else if (column->width == 1) {
+        bits = ((const uint8_t *)column->numbers)[row];
+    }
+    return bits;
+}
+
+/* For a column that has `ends`. */
+static inline rowtap_bytes block_bytes(const block_column *column, size_t row)
+{
+    return bytes_of(column->data.data + column->ends[row], column->ends[row + 1] - column->ends[row]);
+}
+
 static inline rowtap_value block_value(const rowtap_block *block, size_t row, size_t index)
 {
     const block_column *column = &block->columns[index];
-    rowtap_value value = {.type = column->type, .state = column->states ? column->states[row] : ROWTAP_VALUE_PRESENT};
-    if (column->ends)
-        value.bytes = bytes_of(column->data.data + column->ends[row], column->ends[row + 1] - column->ends[row]);
-    if (column->width == 8)
-        memcpy(&value.integer, (const int64_t *)column->numbers + row, sizeof value.integer);
-    else if (column->type == ROWTAP_TYPE_FLOAT32)
-        value.real = ((const float *)column->numbers)[row];
-    else if (column->width == 4)
-        value.integer = ((const int32_t *)column->numbers)[row];
-    else if (column->width == 2)
-        value.integer = ((const int16_t *)column->numbers)[row];
-    else if (column->width == 1)
-        value.integer = ((const uint8_t *)column->numbers)[row];
-    return value;
+    rowtap_bytes bytes = column->ends ? block_bytes(column, row) : bytes_of(NULL, 0);
+    int64_t number = column->width ? block_number(column, row) : 0;
+    return (rowtap_value){column->type, block_state(column, row), {number}, {bytes.data, bytes.size}};
 }
 
 /* These fill one value for each column, or for each key part. The values borrow from the block until it grows. */

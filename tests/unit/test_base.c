@@ -33,14 +33,16 @@ START_TEST(utf8_validity_agrees_with_icu)
     uint64_t seed = 1;
     size_t valid = 0;
     for (int round = 0; round < 200000; round++) {
-        char text[16] = "aaaaaaaaaaaaaaa";
-        size_t plain = random_below(&seed, 10);
+        char text[64];
+        memset(text, 'a', sizeof text);
+        size_t plain = random_below(&seed, 40);
         size_t size = plain + 1 + random_below(&seed, 4);
         for (size_t i = plain; i < size; i++)
             text[i] = (char)edges[random_below(&seed, sizeof edges)];
-        UChar wide[32];
+        size += round % 2 ? random_below(&seed, 20) : 0;
+        UChar wide[COUNT_OF(text) + 1];
         UErrorCode code = U_ZERO_ERROR;
-        u_strFromUTF8(wide, 32, NULL, text, (int32_t)size, &code);
+        u_strFromUTF8(wide, COUNT_OF(wide), NULL, text, (int32_t)size, &code);
         if (utf8_is_valid(bytes_of(text, size)) != (bool)U_SUCCESS(code))
             ck_abort_msg("round %d", round);
         valid += U_SUCCESS(code) != 0;
@@ -81,6 +83,19 @@ START_TEST(cursor_reads_what_the_buffer_wrote)
     ck_assert_uint_eq(cursor_byte(&in), 0);
     ck_assert(in.failed);
     buffer_free(&out);
+}
+END_TEST
+
+START_TEST(a_number_reads_the_same_however_much_follows_it)
+{
+    for (size_t width = 0; width <= 8; width++) {
+        uint64_t expected = width ? UINT64_C(0x8877665544332211) << (64 - 8 * width) >> (64 - 8 * width) : 0;
+        for (size_t size = width; size <= 9; size++) {
+            cursor in = cursor_over(bytes_of("\x11\x22\x33\x44\x55\x66\x77\x88\x99", size));
+            ck_assert_uint_eq(cursor_le(&in, width), expected);
+            ck_assert_uint_eq(in.left, size - width);
+        }
+    }
 }
 END_TEST
 
@@ -136,6 +151,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, utf8_validity_agrees_with_icu);
     tcase_add_test(tests, every_character_encodes_and_decodes);
     tcase_add_test(tests, cursor_reads_what_the_buffer_wrote);
+    tcase_add_test(tests, a_number_reads_the_same_however_much_follows_it);
     tcase_add_test(tests, cursor_refuses_what_is_cut_padded_or_too_large);
     tcase_add_test(tests, set_numbers_its_members_in_order);
     tcase_add_test(tests, a_newline_in_a_name_does_not_start_the_remedy);
