@@ -1,9 +1,8 @@
 /* The common header and the checksum. */
 #include "mysql/binlog/event.h"
 
+#include "mysql/binlog/checksum.h"
 #include "mysql/binlog/scan.h"
-
-#include <zlib.h>
 
 enum {
     DIGESTED_BYTES = 256
@@ -21,11 +20,6 @@ rowtap_status event_parse(rowtap_bytes whole, bool has_checksum, binlog_event *o
     out->whole = whole;
     out->body = cursor_bytes(&in, (uint64_t)in.left - (has_checksum ? EVENT_CHECKSUM_SIZE : 0));
     return in.failed || size != whole.size ? FAIL_MALFORMED(error, "an event") : ROWTAP_OK;
-}
-
-static uint32_t checksum_of(rowtap_bytes bytes)
-{
-    return (uint32_t)crc32_z(0, (const Bytef *)bytes.data, bytes.size);
 }
 
 static bool has_checksum(const binlog_event *event)

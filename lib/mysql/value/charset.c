@@ -158,6 +158,11 @@ rowtap_status charset_find(catalog *server, const char *name, const charset **ou
     return ROWTAP_OK;
 }
 
+bool charset_is_utf8(const charset *set)
+{
+    return set && set->form == FORM_UTF8;
+}
+
 static uint32_t take_gb18030_long(const charset *set, uint32_t first, uint32_t second, cursor *in)
 {
     uint32_t third = cursor_byte(in) - 0x81U;

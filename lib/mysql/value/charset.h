@@ -11,6 +11,9 @@ typedef struct charset charset;
 rowtap_status charset_find(catalog *server, const char *name, const charset **out, rowtap_error **error);
 void charset_free_all(charset *first);
 
+/* `set` may be NULL. */
+bool charset_is_utf8(const charset *set);
+
 /* Sets *out to `text` itself where that is already right, and otherwise to the new contents of `scratch`. Returns false
  * if the text has no exact form in UTF-8, or if `scratch` has failed. */
 bool charset_convert(const charset *from, rowtap_bytes text, buffer *scratch, rowtap_bytes *out);

@@ -49,26 +49,9 @@ struct image_reader {
     static bool name(field *column __attribute__((unused)), cursor *in, buffer *scratch __attribute__((unused)),       \
                      rowtap_value *value)
 
-/* With a constant width, the compiler makes one load of it. */
-static inline uint64_t read_bits(cursor *in, uint32_t width)
-{
-    switch (width) {
-    case 1:
-        return cursor_le(in, 1);
-    case 2:
-        return cursor_le(in, 2);
-    case 4:
-        return cursor_le(in, 4);
-    case 8:
-        return cursor_le(in, 8);
-    default:
-        return cursor_le(in, 3);
-    }
-}
-
 static inline rowtap_bytes read_string(const field *column, cursor *in)
 {
-    return cursor_bytes(in, read_bits(in, column->logged.width));
+    return cursor_bytes(in, cursor_le(in, column->logged.width));
 }
 
 static bool take_scratch(const buffer *scratch, rowtap_value *value)
@@ -79,13 +62,13 @@ static bool take_scratch(const buffer *scratch, rowtap_value *value)
 
 DECODER(decode_signed)
 {
-    value->integer = layout_signed(read_bits(in, column->logged.width), column->logged.width);
+    value->integer = layout_signed(cursor_le(in, column->logged.width), column->logged.width);
     return true;
 }
 
 DECODER(decode_unsigned)
 {
-    value->unsigned_integer = read_bits(in, column->logged.width);
+    value->unsigned_integer = cursor_le(in, column->logged.width);
     return true;
 }
 
@@ -127,8 +110,7 @@ DECODER(decode_year)
 
 DECODER(decode_date)
 {
-    temporal moment = temporal_read_date(in);
-    return temporal_to_value(&moment, scratch, value);
+    return temporal_decode_date(in, scratch, value);
 }
 
 DECODER(decode_time)
@@ -141,9 +123,9 @@ DECODER(decode_time)
 
 DECODER(decode_datetime)
 {
-    unsigned scale = column->logged.scale;
-    temporal moment = column->logged.type == LOGGED_DATETIME2 ? temporal_read_datetime(in, scale)
-                                                              : temporal_read_old_datetime(in, scale);
+    if (column->logged.type == LOGGED_DATETIME2)
+        return temporal_decode_datetime(in, column->logged.scale, scratch, value);
+    temporal moment = temporal_read_old_datetime(in, column->logged.scale);
     return temporal_to_value(&moment, scratch, value);
 }
 
@@ -158,6 +140,11 @@ DECODER(decode_timestamp)
 DECODER(decode_string)
 {
     return slot_set_string(column->logged.model, column->encoding, read_string(column, in), scratch, value);
+}
+
+DECODER(decode_utf8)
+{
+    return slot_set_utf8(column->logged.model, read_string(column, in), value);
 }
 
 /* The log leaves out the zeros that pad a BINARY. */
@@ -208,7 +195,7 @@ DECODER(decode_compressed)
 /* Number 0 is the empty string that stands for a value that was not in the list. */
 DECODER(decode_enum)
 {
-    uint64_t number = read_bits(in, column->logged.width);
+    uint64_t number = cursor_le(in, column->logged.width);
     if (number > column->logged.model->label_count)
         return false;
     value->bytes = number ? column->labels[number - 1] : bytes_of("", 0);
@@ -218,7 +205,7 @@ DECODER(decode_enum)
 /* Like the server, it writes no comma after an empty label that comes first. */
 DECODER(decode_set)
 {
-    uint64_t members = read_bits(in, column->logged.width);
+    uint64_t members = cursor_le(in, column->logged.width);
     buffer_clear(scratch);
     for (size_t i = 0; members && i < column->logged.model->label_count; i++, members >>= 1) {
         if (!(members & 1))
@@ -235,7 +222,7 @@ DECODER(decode_json)
     return jsonb_print(read_string(column, in), slot_reuse(scratch)) && take_scratch(scratch, value);
 }
 
-static field_decoder *decoder_for(const logged_column *logged)
+static field_decoder *decoder_for(const logged_column *logged, const charset *encoding)
 {
     static field_decoder *const by_kind[COLUMN_KIND_COUNT] = {
         [COLUMN_DECIMAL] = decode_decimal, [COLUMN_FLOAT] = decode_real,        [COLUMN_DOUBLE] = decode_real,
@@ -250,6 +237,8 @@ static field_decoder *decoder_for(const logged_column *logged)
         return by_kind[column->kind];
     if (logged->type == LOGGED_COMPRESSED_BLOB || logged->type == LOGGED_COMPRESSED_VARCHAR)
         return decode_compressed;
+    if (charset_is_utf8(encoding))
+        return decode_utf8;
     return column->kind == COLUMN_CHAR && column_is_binary(column) ? decode_binary : decode_string;
 }
 
@@ -258,14 +247,17 @@ static rowtap_status prepare_field(image_reader *reader, catalog *server, size_t
 {
     const column_model *model = logged.model;
     field *column = &reader->fields[index];
-    *column = (field){.decode = decoder_for(&logged), .logged = logged, .reader = reader};
+    *column = (field){.logged = logged, .reader = reader};
     for (size_t side = 0; side < SIDE_COUNT; side++)
         reader->values[side][index].type = column_value_type(model);
     reader->json_count += model->kind == COLUMN_JSON;
     if (model->ends_version)
         reader->version_end = index;
     if (!column_has_labels(model))
-        return charset_find(server, model->encoding.charset, &column->encoding, error);
+        TRY(charset_find(server, model->encoding.charset, &column->encoding, error));
+    column->decode = decoder_for(&logged, column->encoding);
+    if (!column_has_labels(model))
+        return ROWTAP_OK;
 
     column->labels = memory_new(model->label_count, sizeof *column->labels);
     if (!column->labels)
@@ -362,8 +354,10 @@ static size_t count_present(rowtap_bytes present, size_t count)
 {
     size_t total = 0;
     for (size_t i = 0; i < count; i += 8) {
-        unsigned bits = (uint8_t)present.data[i / 8] & (0xFFU >> (8 - MIN(count - i, 8)));
-        total += bits == 0xFF ? 8 : (size_t)__builtin_popcount(bits);
+        size_t width = MIN(count - i, 8);
+        unsigned all = 0xFFU >> (8 - width);
+        unsigned bits = (uint8_t)present.data[i / 8] & all;
+        total += bits == all ? width : (size_t)__builtin_popcount(bits);
     }
     return total;
 }
@@ -379,13 +373,38 @@ static bool is_history(const rowtap_value *end)
            end->integer != (UINT32_MAX + INT64_C(1)) * MICROSECONDS_PER_SECOND - 1;
 }
 
+static inline rowtap_status read_value(field *column, cursor *in, bool is_null, size_t side, rowtap_value *value,
+                                       rowtap_error **error)
+{
+    value->state = is_null ? ROWTAP_VALUE_NULL : ROWTAP_VALUE_PRESENT;
+    value->integer = 0;
+    value->bytes = bytes_of(NULL, 0);
+    if (is_null || (column->decode(column, in, &column->scratch[side], value) && !in->failed))
+        return ROWTAP_OK;
+    return fail_field(column, in, side, error);
+}
+
+/* The usual image, which has every column and edits none. */
+static rowtap_status read_all_values(image_reader *reader, cursor *in, rowtap_bytes nulls, size_t side,
+                                     rowtap_error **error)
+{
+    field *fields = reader->fields;
+    rowtap_value *values = reader->values[side];
+    for (size_t i = 0, count = reader->count; i < count; i++)
+        TRY(read_value(&fields[i], in, layout_bit(nulls, i), side, &values[i], error));
+    return ROWTAP_OK;
+}
+
 /* `edited` has a bit for each JSON column of the table, present or not; or no bytes. */
 static rowtap_status read_values(image_reader *reader, cursor *in, rowtap_bytes present, rowtap_bytes edited,
                                  size_t side, rowtap_error **error)
 {
-    rowtap_bytes nulls = cursor_bytes(in, (count_present(present, reader->count) + 7) / 8);
+    size_t sent_count = count_present(present, reader->count);
+    rowtap_bytes nulls = cursor_bytes(in, (sent_count + 7) / 8);
     if (in->failed)
         return fail_short(reader, error);
+    if (sent_count == reader->count && !edited.size)
+        return read_all_values(reader, in, nulls, side, error);
     for (size_t i = 0, sent = 0, json = 0; i < reader->count; i++) {
         field *column = &reader->fields[i];
         rowtap_value *value = &reader->values[side][i];
@@ -395,10 +414,8 @@ static rowtap_status read_values(image_reader *reader, cursor *in, rowtap_bytes 
             value->state = ROWTAP_VALUE_NOT_SENT;
         else if (layout_bit(nulls, sent++))
             value->state = ROWTAP_VALUE_NULL;
-        else if (is_edit)
-            TRY(read_json_edits(reader, i, in, error));
-        else if (!column->decode(column, in, &column->scratch[side], value) || in->failed)
-            return fail_field(column, in, side, error);
+        else
+            TRY(is_edit ? read_json_edits(reader, i, in, error) : read_value(column, in, false, side, value, error));
     }
     return ROWTAP_OK;
 }

@@ -8,6 +8,7 @@
 typedef struct result_field {
     const column_model *model;
     const charset *encoding;
+    bool is_utf8;
     buffer scratch;
 } result_field;
 
@@ -41,6 +42,7 @@ rowtap_status result_reader_new(catalog *server, const table_model *model, const
         reader->fields[i].model = column;
         reader->values[i].type = column_value_type(column);
         status = charset_find(server, column->encoding.charset, &reader->fields[i].encoding, error);
+        reader->fields[i].is_utf8 = charset_is_utf8(reader->fields[i].encoding);
     }
     if (status == ROWTAP_OK)
         *out = reader;
@@ -74,6 +76,20 @@ static bool parse_integer(rowtap_bytes cell, rowtap_value *value)
     return cell.size > (size_t)negative;
 }
 
+static bool parse_bits(rowtap_bytes cell, rowtap_value *value)
+{
+    cursor in = cursor_over(cell);
+    value->unsigned_integer = cursor_be(&in, cell.size);
+    return cursor_done(&in);
+}
+
+static bool parse_time(rowtap_bytes cell, rowtap_value *value)
+{
+    cursor in = cursor_over(cell);
+    value->integer = temporal_parse_time_us(&in);
+    return cursor_done(&in);
+}
+
 /* Drops ZEROFILL's padding, and the sign of a zero. */
 static rowtap_bytes trim_decimal(rowtap_bytes cell)
 {
@@ -91,10 +107,11 @@ static rowtap_bytes trim_decimal(rowtap_bytes cell)
 
 static bool parse_cell(result_field *column, rowtap_bytes cell, rowtap_value *value)
 {
-    cursor in = cursor_over(cell);
     switch (value->type) {
     case ROWTAP_TYPE_TEXT:
     case ROWTAP_TYPE_BYTES:
+        if (column->is_utf8)
+            return slot_set_utf8(column->model, cell, value);
         return slot_set_string(column->model, column->encoding, cell, &column->scratch, value);
     case ROWTAP_TYPE_DECIMAL:
         value->bytes = trim_decimal(cell);
@@ -103,19 +120,13 @@ static bool parse_cell(result_field *column, rowtap_bytes cell, rowtap_value *va
     case ROWTAP_TYPE_FLOAT64:
         return number_parse_double(cell, &value->real);
     case ROWTAP_TYPE_TIME:
-        value->integer = temporal_parse_time_us(&in);
-        return cursor_done(&in);
+        return parse_time(cell, value);
     case ROWTAP_TYPE_DATE:
     case ROWTAP_TYPE_TIMESTAMP:
-    case ROWTAP_TYPE_TIMESTAMP_UTC: {
-        temporal moment = temporal_parse_datetime(&in);
-        return cursor_done(&in) && temporal_to_value(&moment, &column->scratch, value);
-    }
+    case ROWTAP_TYPE_TIMESTAMP_UTC:
+        return temporal_parse_datetime(cell, &column->scratch, value);
     default:
-        if (column->model->kind != COLUMN_BIT)
-            return parse_integer(cell, value);
-        value->unsigned_integer = cursor_be(&in, cell.size);
-        return cursor_done(&in);
+        return column->model->kind == COLUMN_BIT ? parse_bits(cell, value) : parse_integer(cell, value);
     }
 }
 

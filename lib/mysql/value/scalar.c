@@ -13,31 +13,46 @@ enum {
  * is every bit of a negative number. */
 typedef struct decimal_reader {
     cursor *in;
-    bool negative;
+    uint32_t sign; /* all ones for a negative number */
     bool started;
-    bool nonzero;
 } decimal_reader;
 
-static char *print_group(decimal_reader *reader, unsigned digits, char *out)
+static inline uint32_t read_group(decimal_reader *reader, unsigned digits)
 {
     static const uint8_t sizes[GROUP_DIGITS + 1] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
     static const uint32_t limits[GROUP_DIGITS + 1] = {1,      10,      100,      1000,      10000,
                                                       100000, 1000000, 10000000, 100000000, 1000000000};
-    if (!digits)
-        return out;
-    uint64_t top_bit = UINT64_C(1) << (8 * sizes[digits] - 1);
-    uint64_t flipped = (reader->negative ? 2 * top_bit - 1 : 0) ^ (reader->started ? 0 : top_bit);
-    uint32_t group = (uint32_t)(cursor_be(reader->in, sizes[digits]) ^ flipped);
+    unsigned unused_bits = 32 - 8U * sizes[digits];
+    uint32_t flipped = (reader->sign ^ (reader->started ? 0 : UINT32_C(1) << 31)) >> unused_bits;
+    uint32_t group = (uint32_t)cursor_be(reader->in, sizes[digits]) ^ flipped;
     reader->started = true;
-    reader->nonzero = reader->nonzero || group;
-    if (group >= limits[digits]) {
-        cursor_fail(reader->in);
-        group = 0;
-    }
+    if (group < limits[digits])
+        return group;
+    cursor_fail(reader->in);
+    return 0;
+}
+
+static inline char *print_group(char *out, uint32_t group, unsigned digits)
+{
     if (digits < GROUP_DIGITS)
         return number_print_padded(out, group, digits);
-    *out = (char)('0' + group / limits[8]);
-    return number_print_padded(out + 1, group % limits[8], 8);
+    *out = (char)('0' + group / 100000000);
+    return number_print_padded(out + 1, group % 100000000, 8);
+}
+
+/* Without leading zeros, and so nothing for zero. */
+static inline char *print_whole(decimal_reader *reader, unsigned left, char *start)
+{
+    char *end = start;
+    for (unsigned digits = 0; left; left -= digits) {
+        digits = (left - 1) % GROUP_DIGITS + 1;
+        uint32_t group = read_group(reader, digits);
+        if (end > start)
+            end = print_group(end, group, digits);
+        else if (group)
+            end = number_print_unsigned(end, group);
+    }
+    return end;
 }
 
 void scalar_print_decimal(cursor *in, unsigned precision, unsigned scale, buffer *out)
@@ -46,22 +61,27 @@ void scalar_print_decimal(cursor *in, unsigned precision, unsigned scale, buffer
         cursor_fail(in);
         return;
     }
-    decimal_reader reader = {.in = in, .negative = !(in->at[0] & 0x80)};
-    char text[MAX_DECIMAL_DIGITS + 3 + NUMBER_TEXT_SIZE];
-    char *start = text + 1;
-    *start = '0';
-    char *end = print_group(&reader, (precision - scale) % GROUP_DIGITS, start + 1);
-    for (unsigned left = (precision - scale) / GROUP_DIGITS; left; left--)
-        end = print_group(&reader, GROUP_DIGITS, end);
-    while (start + 1 < end && *start == '0')
-        start++;
+    char *start = buffer_room(out, precision + strlen("-0.") + NUMBER_TEXT_SIZE);
+    if (!start)
+        return;
+    bool negative = !(in->at[0] & 0x80);
+    decimal_reader reader = {.in = in, .sign = negative ? UINT32_MAX : 0};
+    *start = '-';
+    char *end = print_whole(&reader, precision - scale, start + negative);
+    bool nonzero = end > start + negative;
+    if (!nonzero)
+        *end++ = '0';
     if (scale)
         *end++ = '.';
-    for (unsigned left = scale; left; left -= MIN(left, GROUP_DIGITS))
-        end = print_group(&reader, MIN(left, GROUP_DIGITS), end);
-    if (reader.negative && reader.nonzero)
-        *--start = '-';
-    buffer_append(out, start, (size_t)(end - start));
+    for (unsigned left = scale, digits = 0; left; left -= digits) {
+        digits = MIN(left, GROUP_DIGITS);
+        uint32_t group = read_group(&reader, digits);
+        nonzero |= group != 0;
+        end = print_group(end, group, digits);
+    }
+    if (negative && !nonzero)
+        memmove(start, start + 1, (size_t)(--end - start));
+    out->size += (size_t)(end - start);
 }
 
 void scalar_print_uuid(const uint8_t *bytes, buffer *out)

@@ -3,6 +3,7 @@
 #define ROWTAP_MYSQL_VALUE_SLOT_H
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "mysql/value/charset.h"
 
 enum {
@@ -18,7 +19,15 @@ static inline buffer *slot_reuse(buffer *scratch)
     return scratch;
 }
 
-/* Sets `value` to stored bytes, as UTF-8 unless `encoding` is NULL. A CHAR has no trailing spaces. */
+/* A CHAR has no trailing spaces. */
+static inline rowtap_bytes slot_trim(const column_model *column, rowtap_bytes text)
+{
+    while (column->kind == COLUMN_CHAR && text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    return text;
+}
+
+/* Sets `value` to stored bytes, as UTF-8 unless `encoding` is NULL. */
 static inline bool slot_set_string(const column_model *column, const charset *encoding, rowtap_bytes stored,
                                    buffer *scratch, rowtap_value *value)
 {
@@ -27,9 +36,15 @@ static inline bool slot_set_string(const column_model *column, const charset *en
         return true;
     if (!charset_convert(encoding, stored, slot_reuse(scratch), &value->bytes))
         return false;
-    while (column->kind == COLUMN_CHAR && value->bytes.size && value->bytes.data[value->bytes.size - 1] == ' ')
-        value->bytes.size--;
+    value->bytes = slot_trim(column, value->bytes);
     return true;
+}
+
+/* The same where the encoding is UTF-8 already. */
+static inline bool slot_set_utf8(const column_model *column, rowtap_bytes stored, rowtap_value *value)
+{
+    value->bytes = slot_trim(column, stored);
+    return utf8_is_valid(stored);
 }
 
 /* The error for a value that could not be decoded. */

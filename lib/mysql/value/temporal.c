@@ -45,7 +45,7 @@ static int64_t checked_time_us(const temporal *moment, cursor *in)
     return clock_us(moment);
 }
 
-temporal temporal_read_date(cursor *in)
+static inline temporal read_date(cursor *in)
 {
     uint32_t packed = (uint32_t)cursor_le(in, 3);
     return (temporal){.year = packed >> 9, .month = packed >> 5 & 15, .day = packed & 31};
@@ -80,7 +80,7 @@ static uint32_t read_fraction_us(cursor *in, unsigned scale)
     return (uint32_t)cursor_be(in, size) * unit_us[2 * size];
 }
 
-temporal temporal_read_datetime(cursor *in, unsigned scale)
+static inline temporal read_datetime(cursor *in, unsigned scale)
 {
     int64_t whole = (int64_t)cursor_be(in, 5) - (INT64_C(1) << 39);
     temporal moment = temporal_unpack_datetime(whole * (INT64_C(1) << FRACTION_BITS));
@@ -167,7 +167,7 @@ static void parse_after_hour(cursor *in, temporal *moment)
     }
 }
 
-temporal temporal_parse_datetime(cursor *in)
+static inline temporal parse_datetime(cursor *in)
 {
     temporal moment = {.year = parse_digits(in, 0, 4)};
     moment.month = parse_digits(in, '-', 2);
@@ -196,8 +196,10 @@ static int64_t day_before(const temporal *moment)
     return moment->month && moment->day ? days + calendar_month_days(date.year, date.month) : days;
 }
 
-static bool spell(const temporal *moment, buffer *scratch, rowtap_value *value)
+/* It takes a copy, so that the moments of all other values can stay in registers. */
+__attribute__((cold, noinline)) static bool spell(temporal copy, buffer *scratch, rowtap_value *value)
 {
+    const temporal *moment = &copy;
     buffer_clear(scratch);
     buffer_printf(scratch, "%04u-%02u-%02u", moment->year, moment->month, moment->day);
     if (value->type == ROWTAP_TYPE_DATE) {
@@ -216,7 +218,7 @@ static bool spell(const temporal *moment, buffer *scratch, rowtap_value *value)
     return !scratch->failed;
 }
 
-bool temporal_to_value(const temporal *moment, buffer *scratch, rowtap_value *value)
+static inline bool to_value(const temporal *moment, buffer *scratch, rowtap_value *value)
 {
     if (moment->negative || moment->year > MAX_YEAR || moment->month > 12 || moment->day > 31 || moment->hour > 23 ||
         !clock_is_sound(moment))
@@ -224,8 +226,32 @@ bool temporal_to_value(const temporal *moment, buffer *scratch, rowtap_value *va
     calendar_date date = {(int32_t)moment->year, moment->month, moment->day};
     if (!date.year || !date.month || !date.day ||
         (date.day > 28 && date.day > calendar_month_days(date.year, date.month)))
-        return spell(moment, scratch, value);
+        return spell(*moment, scratch, value);
     int64_t days = calendar_to_days(date);
     value->integer = value->type == ROWTAP_TYPE_DATE ? days : days * MICROSECONDS_PER_DAY + clock_us(moment);
     return true;
+}
+
+bool temporal_to_value(const temporal *moment, buffer *scratch, rowtap_value *value)
+{
+    return to_value(moment, scratch, value);
+}
+
+__attribute__((flatten)) bool temporal_decode_date(cursor *in, buffer *scratch, rowtap_value *value)
+{
+    temporal moment = read_date(in);
+    return to_value(&moment, scratch, value);
+}
+
+__attribute__((flatten)) bool temporal_decode_datetime(cursor *in, unsigned scale, buffer *scratch, rowtap_value *value)
+{
+    temporal moment = read_datetime(in, scale);
+    return to_value(&moment, scratch, value);
+}
+
+__attribute__((flatten)) bool temporal_parse_datetime(rowtap_bytes text, buffer *scratch, rowtap_value *value)
+{
+    cursor in = cursor_over(text);
+    temporal moment = parse_datetime(&in);
+    return cursor_done(&in) && to_value(&moment, scratch, value);
 }

@@ -15,8 +15,6 @@ typedef struct temporal {
 } temporal;
 
 /* The forms of a row image. "Old" is before MySQL 5.6, or with a scale, MariaDB 5.3. */
-temporal temporal_read_date(cursor *in);
-temporal temporal_read_datetime(cursor *in, unsigned scale);
 temporal temporal_read_old_datetime(cursor *in, unsigned scale);
 int64_t temporal_read_time_us(cursor *in, unsigned scale);
 int64_t temporal_read_old_time_us(cursor *in, unsigned scale);
@@ -29,12 +27,16 @@ int64_t temporal_read_old_timestamp_us(cursor *in, unsigned scale);
 temporal temporal_unpack_datetime(int64_t packed);
 temporal temporal_unpack_time(int64_t packed);
 
-/* The forms of a SELECT: "2026-03-01", with or without " 10:00:00.25", and "-838:59:59.5". */
-temporal temporal_parse_datetime(cursor *in);
+/* A TIME from a SELECT: "-838:59:59.5". */
 int64_t temporal_parse_time_us(cursor *in);
 
 /* Sets a value whose type is DATE or a timestamp. A date that the calendar lacks, or one in year 0, is spelled, in
  * `scratch`. Returns false if a field is beyond what a server stores, or if `scratch` has failed. */
 bool temporal_to_value(const temporal *moment, buffer *scratch, rowtap_value *value);
+
+/* The same straight from today's forms in a row image, and from a SELECT's "2026-03-01" or "2026-03-01 10:00:00.25". */
+bool temporal_decode_date(cursor *in, buffer *scratch, rowtap_value *value);
+bool temporal_decode_datetime(cursor *in, unsigned scale, buffer *scratch, rowtap_value *value);
+bool temporal_parse_datetime(rowtap_bytes text, buffer *scratch, rowtap_value *value);
 
 #endif

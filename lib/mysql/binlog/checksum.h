@@ -1,0 +1,10 @@
+/* The CRC-32 that ends each event. */
+#ifndef ROWTAP_MYSQL_BINLOG_CHECKSUM_H
+#define ROWTAP_MYSQL_BINLOG_CHECKSUM_H
+
+#include <rowtap/common.h>
+
+/* What zlib's crc32 gives, several times faster on a CPU that can multiply without carries. */
+uint32_t checksum_of(rowtap_bytes bytes);
+
+#endif
