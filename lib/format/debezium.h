@@ -11,15 +11,15 @@ typedef enum debezium_part {
     DEBEZIUM_KEY_SCHEMA, /* these two open the wrapper, up to its payload, and are empty without one */
     DEBEZIUM_VALUE_SCHEMA,
     DEBEZIUM_SOURCE, /* opens the `source` block, with the members that never change */
-    DEBEZIUM_LABELS, /* `"name":` for the first column, and so on for the rest */
+    DEBEZIUM_LABELS, /* `,"name":` for the first column, and so on for the rest */
 } debezium_part;
 
 /* What the records of one topic share. */
 typedef struct debezium_topic {
     rowtap_schema *schema; /* NULL for the topic of messages */
     buffer name;           /* terminated, and safe in JSON as it is */
-    buffer text;
-    size_t *ends; /* part i is text[ends[i]] up to text[ends[i + 1]] */
+    buffer text;           /* with JSON_LABEL_STRIDE to spare */
+    size_t *ends;          /* part i is text[ends[i]] up to text[ends[i + 1]] */
     debezium_field *fields;
 } debezium_topic;
 
@@ -61,6 +61,16 @@ typedef struct debezium_change {
     rowtap_row header_key;
 } debezium_change;
 
+/* What the records of one transaction share, or the reads of one batch. The parts are JSON, and lie in `room`. */
+typedef struct debezium_stamp {
+    buffer room;
+    const char *transaction;
+    bool is_read;
+    rowtap_bytes before_ordinal;
+    rowtap_bytes after_ordinal;
+    rowtap_bytes now; /* the envelope's times; empty until there is a stamp */
+} debezium_stamp;
+
 /* The state of one call. */
 typedef struct debezium_writer {
     debezium_output out;
@@ -68,8 +78,12 @@ typedef struct debezium_writer {
     int64_t now_us;
     rowtap_point read_point; /* stands for events that are not from the log */
     rowtap_bytes log_name;   /* what the names of MySQL's log files start with */
+    debezium_stamp stamp;
     rowtap_error **error;
 } debezium_writer;
+
+/* Writes the member `source`, and leaves the change's stamp in the writer. */
+void debezium_write_source(debezium_writer *writer, const debezium_change *change);
 
 /* These fail only for a value that the format cannot hold; the output keeps other failures. */
 rowtap_status debezium_write_key(debezium_writer *writer, const debezium_change *change, rowtap_row row);

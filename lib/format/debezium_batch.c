@@ -21,7 +21,8 @@ static bool has_key(const debezium_change *change)
 static void note_lack_of_memory(delivery *to)
 {
     debezium_output *out = &to->writer.out;
-    if (out->element.failed || out->text.failed || out->bytes.failed || to->record.failed)
+    if (out->element.failed || out->text.failed || out->bytes.failed || to->record.failed ||
+        to->writer.stamp.room.failed)
         out->json.status = ROWTAP_NO_MEMORY;
 }
 
@@ -213,6 +214,7 @@ static rowtap_status deliver_batch(delivery *to, const rowtap_batch *batch, rowt
     json_drop_open_line(&out->json);
     rowtap_status closed = json_close(&out->json, status == ROWTAP_OK ? to->writer.error : NULL);
     debezium_output_release(out);
+    buffer_free(&to->writer.stamp.room);
     buffer_free(&to->record);
     return status == ROWTAP_OK ? closed : status;
 }

@@ -3,7 +3,8 @@
 #include "format/debezium_field.h"
 
 enum {
-    LIMB_DIGITS = 9
+    LIMB_DIGITS = 9,
+    WORD_DIGITS = 18, /* so many fit in a signed word */
 };
 
 /* A finite decimal: its digits without the point are worth 10^-scale. */
@@ -100,8 +101,31 @@ static void negate(uint32_t *limbs, size_t count)
     }
 }
 
+/* Most decimals fit in a word. */
+static void put_unscaled_word(debezium_output *out, const decimal *number, size_t zeros)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < number->digits.size; i++) {
+        if (number->digits.data[i] != '.')
+            bits = bits * 10 + (uint64_t)(number->digits.data[i] - '0');
+    }
+    for (size_t i = 0; i < zeros; i++)
+        bits *= 10;
+    bits = number->negative ? 0 - bits : bits;
+    uint64_t beside_sign = bits >> 63 ? ~bits : bits;
+    size_t size = (size_t)(64 - __builtin_clzll(beside_sign | 1)) / 8 + 1;
+    uint8_t bytes[sizeof bits];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(bits >> (56 - 8 * i));
+    debezium_put_base64(out, bytes_of(bytes + sizeof bytes - size, size));
+}
+
 static void put_unscaled(debezium_output *out, const decimal *number, size_t zeros)
 {
+    if (number->digits.size + zeros <= WORD_DIGITS) {
+        put_unscaled_word(out, number, zeros);
+        return;
+    }
     if (!ARRAY_RESERVE(out->limbs, out->limb_capacity, (number->digits.size + zeros) / LIMB_DIGITS + 2)) {
         out->json.status = ROWTAP_NO_MEMORY;
         return;

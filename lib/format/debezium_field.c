@@ -203,6 +203,15 @@ static void apply_modifiers(const debezium_rules *rules, debezium_field *field)
         field->form = &boolean;
 }
 
+static debezium_shortcut shortcut_of(const debezium_field *field)
+{
+    debezium_converter *write = field->is_array ? NULL : field->form->write;
+    if (write == debezium_write_plain || (write == debezium_write_flag && field->element_type == ROWTAP_TYPE_BOOLEAN))
+        return DEBEZIUM_AS_IN_JSON_LINES;
+    bool is_integer = write == debezium_write_signed || write == debezium_write_date || write == debezium_write_count;
+    return is_integer ? DEBEZIUM_AS_INTEGER : DEBEZIUM_NO_SHORTCUT;
+}
+
 debezium_field debezium_field_choose(const debezium_rules *rules, const rowtap_column *column)
 {
     debezium_field field = {.element_type = column->type,
@@ -218,6 +227,7 @@ debezium_field debezium_field_choose(const debezium_rules *rules, const rowtap_c
     field.form = form_named(rules, &field, name);
     field.delimiter = field.form == &box ? ';' : ',';
     apply_modifiers(rules, &field);
+    field.shortcut = shortcut_of(&field);
     return field;
 }
 

@@ -62,8 +62,16 @@ typedef struct debezium_form {
     const char *unavailable_array; /* the same for an array of these */
 } debezium_form;
 
+/* How a value that is present can be written straight from its block, with the same result as its converter's. */
+typedef enum debezium_shortcut {
+    DEBEZIUM_NO_SHORTCUT,
+    DEBEZIUM_AS_IN_JSON_LINES,
+    DEBEZIUM_AS_INTEGER,
+} debezium_shortcut;
+
 struct debezium_field {
     const debezium_form *form; /* of the value, or of an array's elements */
+    debezium_shortcut shortcut;
     bool is_array;
     rowtap_type element_type;
     char delimiter;
@@ -116,7 +124,8 @@ static inline void debezium_put_text(debezium_output *out, rowtap_bytes text)
 
 static inline void debezium_put_base64(debezium_output *out, rowtap_bytes bytes)
 {
-    json_value(&out->json, (rowtap_value){.type = ROWTAP_TYPE_BYTES, .bytes = bytes});
+    if (json_reserve(&out->json, JSON_VALUE_SIZE))
+        out->json.at = json_put_string(&out->json, out->json.at, bytes, bytes.size, true);
 }
 
 /* Takes `word` if it comes next. */

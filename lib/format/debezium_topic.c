@@ -1,6 +1,6 @@
 /* The fixed parts of a topic's records: its name, its Kafka Connect schemas and its labels. */
 #include "format/debezium.h"
-#include "row/schema.h"
+#include "format/json_cell.h"
 
 #define REQUIRED(type, name) "{\"type\":\"" type "\",\"optional\":false,\"field\":\"" name "\"}"
 #define OPTIONAL(type, name) "{\"type\":\"" type "\",\"optional\":true,\"field\":\"" name "\"}"
@@ -135,6 +135,7 @@ static void write_source(json_writer *out, const rowtap_debezium *encoder, const
 static void write_part(json_writer *out, const rowtap_debezium *encoder, const debezium_topic *topic, size_t part)
 {
     if (part >= DEBEZIUM_LABELS) {
+        json_syntax(out, ",");
         json_text(out, topic->schema->columns[part - DEBEZIUM_LABELS].name);
         json_syntax(out, ":");
     } else if (part == DEBEZIUM_SOURCE) {
@@ -165,6 +166,7 @@ static bool fill(debezium_topic *topic, const rowtap_debezium *encoder, size_t c
         json_flush(&out);
         topic->ends[part + 1] = topic->text.size;
     }
+    buffer_append(&topic->text, (char[JSON_LABEL_STRIDE]){0}, JSON_LABEL_STRIDE);
     return json_close(&out, NULL) == ROWTAP_OK && !topic->text.failed;
 }
 

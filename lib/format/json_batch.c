@@ -3,11 +3,10 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
-#include "format/json_writer.h"
+#include "format/json_cell.h"
 #include "row/batch.h"
 
 enum {
-    LABEL_STRIDE = 32,      /* labels are copied in steps of this size, so this much past their end is touched */
     LINE_SYNTAX_SIZE = 256, /* all of a row's line that is not its table, its fields or its transaction */
 };
 
@@ -62,40 +61,13 @@ static layout *layout_new(const rowtap_block *block)
     return labels;
 }
 
-static inline char *put_label(char *at, const char *label, size_t size)
-{
-    memcpy(at, label, LABEL_STRIDE);
-    for (size_t done = LABEL_STRIDE; done < size; done += LABEL_STRIDE)
-        memcpy(at + done, label + done, LABEL_STRIDE);
-    return at + size;
-}
-
 /* `separator` replaces the label's comma. */
 static inline char *put_column_label(char *at, const layout *labels, size_t column, char separator)
 {
-    char *end = put_label(at, labels->text + labels->ends[column], labels->ends[column + 1] - labels->ends[column]);
+    char *end =
+        json_put_label(at, labels->text + labels->ends[column], labels->ends[column + 1] - labels->ends[column]);
     *at = separator;
     return end;
-}
-
-static inline rowtap_value_state state_of(const block_column *column, size_t row)
-{
-    return column->states ? column->states[row] : ROWTAP_VALUE_PRESENT;
-}
-
-static inline char *put_value(json_writer *out, char *at, const rowtap_block *block, size_t row, size_t index)
-{
-    const block_column *column = &block->columns[index];
-    rowtap_value_state state = state_of(column, row);
-    if (state == ROWTAP_VALUE_NULL)
-        return json_put(at, "null");
-    if (column->width && state == ROWTAP_VALUE_PRESENT) {
-        rowtap_value value = block_value(block, row, index);
-        return json_put_scalar(at, &value);
-    }
-    size_t start = column->ends[row];
-    rowtap_bytes bytes = bytes_of(column->data.data + start, column->ends[row + 1] - start);
-    return json_put_string(out, at, bytes, column->data.size - start, column->type == ROWTAP_TYPE_BYTES);
 }
 
 /* An object of the columns that have a value: those of `key`, or all for NULL. */
@@ -106,10 +78,10 @@ static char *put_fields(json_writer *out, char *at, const layout *labels, size_t
     char separator = '{';
     for (size_t i = 0; i < count; i++) {
         size_t column = key ? key[i].column : i;
-        rowtap_value_state state = state_of(&block->columns[column], row);
+        rowtap_value_state state = block_state(&block->columns[column], row);
         if (state == ROWTAP_VALUE_UNCHANGED || state == ROWTAP_VALUE_NOT_SENT)
             continue;
-        at = put_value(out, put_column_label(at, labels, column, separator), block, row, column);
+        at = json_put_cell(out, put_column_label(at, labels, column, separator), &block->columns[column], row);
         separator = ',';
     }
     return separator == ',' ? json_put(at, "}") : json_put(at, "{}");
@@ -119,7 +91,7 @@ static char *put_unchanged(char *at, const layout *labels, size_t row)
 {
     bool any = false;
     for (size_t i = 0; i < labels->block->schema->table.column_count; i++) {
-        if (state_of(&labels->block->columns[i], row) != ROWTAP_VALUE_UNCHANGED)
+        if (block_state(&labels->block->columns[i], row) != ROWTAP_VALUE_UNCHANGED)
             continue;
         if (!any)
             at = json_put(at, ",\"unchanged\":");
@@ -164,7 +136,7 @@ static void write_table_event(json_writer *out, const rowtap_batch *batch, const
 {
     if (!json_reserve(out, labels->line_size))
         return;
-    char *at = put_label(put_op(out->at, entry->op), labels->text, labels->ends[0]);
+    char *at = json_put_label(put_op(out->at, entry->op), labels->text, labels->ends[0]);
     const rowtap_schema *schema = labels->block->schema;
     uint32_t keyed_row = entry->after != BATCH_NONE ? entry->after : entry->before;
     if (schema->table.key_count > 0 && keyed_row != BATCH_NONE) {

@@ -76,12 +76,6 @@ char *json_put_slices(json_writer *out, char *at, rowtap_bytes bytes, bool base6
     return at;
 }
 
-void json_syntax(json_writer *out, const char *syntax)
-{
-    if (json_reserve(out, strlen(syntax)))
-        out->at = json_put(out->at, syntax);
-}
-
 void json_value(json_writer *out, rowtap_value value)
 {
     if (!json_reserve(out, JSON_VALUE_SIZE))

@@ -37,8 +37,7 @@ void json_flush(json_writer *out);
 /* Takes back what follows the last line end, as far as that has not been sent. */
 void json_drop_open_line(json_writer *out);
 
-/* These check for room themselves. `syntax` is a short literal; a NULL `text` is null. */
-void json_syntax(json_writer *out, const char *syntax);
+/* These check for room themselves. A NULL `text` is null. */
 void json_text(json_writer *out, const char *text);
 void json_unsigned(json_writer *out, uint64_t value);
 void json_value(json_writer *out, rowtap_value value);
@@ -54,21 +53,28 @@ static inline bool json_reserve(json_writer *out, size_t size)
     return (out->at - out->data < JSON_PIECE_SIZE && size <= out->spare) || json_make_room(out, size);
 }
 
-/* Adds what is JSON already. */
-static inline void json_append(json_writer *out, rowtap_bytes json)
+/* The json_put functions write into reserved room at `at`, and return the end, which the caller stores in out->at. */
+static inline char *json_put_bytes(char *at, rowtap_bytes json)
 {
-    if (json_reserve(out, json.size)) {
-        memcpy(out->at, json.data, json.size);
-        out->at += json.size;
-    }
+    memcpy(at, json.data, json.size);
+    return at + json.size;
 }
 
-/* The json_put functions write into reserved room at `at`, and return the end, which the caller stores in out->at. */
 static inline char *json_put(char *at, const char *syntax)
 {
-    rowtap_bytes bytes = bytes_of_text(syntax);
-    memcpy(at, bytes.data, bytes.size);
-    return at + bytes.size;
+    return json_put_bytes(at, bytes_of(syntax, strlen(syntax)));
+}
+
+/* These add what is JSON already. */
+static inline void json_append(json_writer *out, rowtap_bytes json)
+{
+    if (json.size && json_reserve(out, json.size))
+        out->at = json_put_bytes(out->at, json);
+}
+
+static inline void json_syntax(json_writer *out, const char *syntax)
+{
+    json_append(out, bytes_of(syntax, strlen(syntax)));
 }
 
 char *json_put_slices(json_writer *out, char *at, rowtap_bytes bytes, bool base64);
