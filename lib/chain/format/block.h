@@ -75,6 +75,7 @@ typedef struct chain_block {
 typedef struct chain_reader {
     chain_file *file;
     uint64_t limit; /* nothing from here on is read; it may be raised */
+    bool is_newer;  /* the last preamble was a later release's, so this one must not add to the file */
     buffer window;
     uint64_t window_at;
     buffer unpacked;

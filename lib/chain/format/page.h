@@ -29,9 +29,10 @@ typedef struct page_builder {
     buffer rows;
     size_t last_row_at;
     buffer fields;
-    rowtap_value *row;
-    rowtap_value *keys;     /* two of them */
-    buffer last_key;        /* the values of the last key borrow from it */
+    rowtap_value *row; /* room to decode one, and two keys */
+    rowtap_value *key;
+    rowtap_value *last_key;
+    size_t key_reach; /* the number of leading columns that hold the whole key */
     size_t *key_columns;
     size_t column_count;
     size_t key_count;

@@ -1,0 +1,103 @@
+/* Framing blocks. Small ones are gathered into one write, and a large payload is written from where it lies. */
+#include "chain/format/block.h"
+
+#include "base/error.h"
+#include "chain/format/frame.h"
+
+#include <endian.h>
+#include <zstd.h>
+
+enum {
+    GATHER_BYTES = 64 * 1024,
+    LEAST_PACKED_BYTES = 256, /* zstd gains nothing on fewer */
+    ZSTD_LEVEL = 1,
+};
+
+void chain_writer_start(chain_writer *writer, const chain_file *to, uint64_t size)
+{
+    chain_file *kept = chain_file_retain(to);
+    chain_file_free(writer->file);
+    writer->file = kept;
+    writer->size = size ? size : CHAIN_PREAMBLE_SIZE;
+    buffer *out = &writer->pending;
+    buffer_clear(out);
+    if (size)
+        return;
+    buffer_append_text(out, FRAME_MAGIC);
+    buffer_append_le(out, FRAME_VERSION, 2);
+    buffer_append_le(out, FRAME_OLDEST_READER, 2);
+    buffer_append_le(out, frame_checksum(out->data, out->size), FRAME_CHECKSUM_SIZE);
+}
+
+/* Leaves *stored as it is unless zstd makes it smaller. Returns false without memory. */
+static bool pack(chain_writer *writer, rowtap_bytes *stored)
+{
+    size_t most = ZSTD_compressBound(stored->size);
+    buffer_clear(&writer->packed);
+    char *room = buffer_room(&writer->packed, most);
+    if (!writer->zstd)
+        writer->zstd = ZSTD_createCCtx();
+    if (!room || !writer->zstd)
+        return false;
+    size_t size = ZSTD_compressCCtx(writer->zstd, room, most, stored->data, stored->size, ZSTD_LEVEL);
+    if (!ZSTD_isError(size) && size < stored->size)
+        *stored = bytes_of(room, size);
+    return !ZSTD_isError(size);
+}
+
+/* The first checksum covers the second, and so the payload too. */
+static void add_frame(buffer *out, chain_block_kind kind, const buffer *head, rowtap_bytes stored, size_t payload_size)
+{
+    size_t begun = out->size;
+    buffer_append_le(out, 0, FRAME_CHECKSUM_SIZE);
+    buffer_append_le(out, kind, 2);
+    buffer_append_le(out, stored.size == payload_size ? FRAME_PLAIN : FRAME_ZSTD, 2);
+    buffer_append_le(out, head->size, 4);
+    buffer_append_le(out, stored.size, 4);
+    buffer_append_le(out, payload_size, 4);
+    buffer_append_le(out, frame_checksum(stored.data, stored.size), FRAME_CHECKSUM_SIZE);
+    buffer_append(out, head->data, head->size);
+    if (out->failed)
+        return;
+    size_t covered = begun + FRAME_CHECKSUM_SIZE;
+    uint32_t checksum = htole32(frame_checksum(out->data + covered, out->size - covered));
+    memcpy(out->data + begun, &checksum, sizeof checksum);
+}
+
+rowtap_status chain_writer_add(chain_writer *writer, chain_block_kind kind, const buffer *head, rowtap_bytes payload,
+                               rowtap_error **error)
+{
+    if (head->size > UINT32_MAX || payload.size > UINT32_MAX)
+        return FAIL(error, ROWTAP_BAD_DATA, "a change of 4 GiB or more does not fit in a chain store");
+    rowtap_bytes stored = payload;
+    if (head->failed || (writer->compress && payload.size >= LEAST_PACKED_BYTES && !pack(writer, &stored)))
+        return FAIL_NO_MEMORY(error);
+    add_frame(&writer->pending, kind, head, stored, payload.size);
+    writer->size += FRAME_SIZE + head->size;
+    if (writer->pending.size + stored.size < GATHER_BYTES) {
+        buffer_append(&writer->pending, stored.data, stored.size);
+    } else {
+        TRY(chain_writer_flush(writer, error));
+        TRY(file_write_at(&writer->file->handle, writer->size, stored, error));
+    }
+    writer->size += stored.size;
+    return writer->pending.failed ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
+}
+
+rowtap_status chain_writer_flush(chain_writer *writer, rowtap_error **error)
+{
+    if (writer->pending.failed)
+        return FAIL_NO_MEMORY(error);
+    rowtap_bytes pending = buffer_bytes(&writer->pending);
+    buffer_clear(&writer->pending);
+    return file_write_at(&writer->file->handle, writer->size - pending.size, pending, error);
+}
+
+void chain_writer_free(chain_writer *writer)
+{
+    chain_file_free(writer->file);
+    buffer_free(&writer->pending);
+    buffer_free(&writer->packed);
+    ZSTD_freeCCtx(writer->zstd);
+    *writer = (chain_writer){0};
+}

@@ -1,0 +1,161 @@
+/* The cell codec, which every row passes through once each way. A number is the 64 bits of its value, floats included,
+ * least significant byte first and without the bytes that only repeat its sign. */
+#include "chain/format/cells.h"
+
+#include "chain/format/fields.h"
+
+#include <endian.h>
+
+/* Lead bytes. Those below LEAD_LONG are the size of what follows. */
+enum {
+    LEAD_LONG = 240, /* four bytes of size follow */
+    LEAD_NULL = LEAD_LONG + ROWTAP_VALUE_NULL,
+    LEAD_NOT_SENT = LEAD_LONG + ROWTAP_VALUE_NOT_SENT,
+    LEAD_SPELLED = LEAD_LONG + ROWTAP_VALUE_SPELLED, /* eight bytes of count follow, four of size, and the spelling */
+    MAX_CELL_OVERHEAD = 1 + 8 + 4,
+};
+
+static bool holds_bytes(rowtap_type type)
+{
+    return type >= ROWTAP_TYPE_BYTES || type == ROWTAP_TYPE_DECIMAL;
+}
+
+rowtap_value *cells_new_row(const rowtap_schema *schema)
+{
+    size_t count = rowtap_schema_table(schema)->column_count;
+    rowtap_value *values = memory_new(count, sizeof *values);
+    for (size_t i = 0; values && i < count; i++)
+        values[i].type = rowtap_schema_column(schema, i)->type;
+    return values;
+}
+
+rowtap_value *cells_new_key(const rowtap_schema *schema)
+{
+    size_t count = rowtap_schema_table(schema)->key_count;
+    rowtap_value *values = memory_new(count, sizeof *values);
+    for (size_t i = 0; values && i < count; i++)
+        values[i].type = rowtap_schema_column(schema, rowtap_schema_key_part(schema, i)->column)->type;
+    return values;
+}
+
+/* It scribbles on all eight bytes. */
+static char *put_le(char *at, uint64_t value, size_t width)
+{
+    value = htole64(value);
+    memcpy(at, &value, sizeof value);
+    return at + width;
+}
+
+static char *put_bytes(char *at, rowtap_bytes bytes)
+{
+    if (bytes.size)
+        memcpy(at, bytes.data, bytes.size);
+    return at + bytes.size;
+}
+
+static char *put_cell(char *at, const rowtap_value *value)
+{
+    if (value->state != ROWTAP_VALUE_PRESENT) {
+        *at++ = (char)(LEAD_LONG + value->state);
+        if (value->state != ROWTAP_VALUE_SPELLED)
+            return at;
+        at = put_le(at, value->unsigned_integer, 8);
+        return put_bytes(put_le(at, value->bytes.size, 4), value->bytes);
+    }
+    if (!holds_bytes(value->type)) {
+        size_t width = value->integer ? (size_t)(64 - __builtin_clrsbll(value->integer) + 7) / 8 : 0;
+        *at++ = (char)width;
+        return put_le(at, value->unsigned_integer, width);
+    }
+    *at++ = (char)MIN(value->bytes.size, LEAD_LONG);
+    return put_bytes(value->bytes.size < LEAD_LONG ? at : put_le(at, value->bytes.size, 4), value->bytes);
+}
+
+void cells_write(buffer *out, const rowtap_value *values, size_t count)
+{
+    size_t most = count * MAX_CELL_OVERHEAD + sizeof(uint64_t);
+    for (const rowtap_value *value = values; value < values + count; value++) {
+        if (value->state == ROWTAP_VALUE_PRESENT ? holds_bytes(value->type) : value->state == ROWTAP_VALUE_SPELLED)
+            most += value->bytes.size;
+    }
+    char *at = buffer_room(out, most);
+    if (!at)
+        return;
+    for (size_t i = 0; i < count; i++)
+        at = put_cell(at, &values[i]);
+    out->size = (size_t)(at - out->data);
+}
+
+void cells_write_row(buffer *out, const rowtap_value *values, size_t count)
+{
+    size_t begun = fields_begin(out, 0);
+    cells_write(out, values, count);
+    fields_end(out, begun);
+}
+
+/* Where eight bytes are left it takes them in one load, whatever the width. */
+static inline int64_t take_number(cursor *in, size_t width)
+{
+    bool has_eight = in->left >= sizeof(uint64_t);
+    rowtap_bytes bytes = cursor_bytes(in, width);
+    if (!bytes.size)
+        return 0;
+    uint64_t bits = 0;
+    if (has_eight) {
+        memcpy(&bits, bytes.data, sizeof bits);
+        bits = le64toh(bits);
+    } else {
+        for (size_t i = 0; i < width; i++)
+            bits |= (uint64_t)(unsigned char)bytes.data[i] << 8 * i;
+    }
+    size_t unused = 64 - 8 * width;
+    return (int64_t)(bits << unused) >> unused;
+}
+
+/* The cursor is passed by value, so that the caller's can stay in registers. */
+static cursor take_rare_cell(cursor in, unsigned lead, rowtap_value *value)
+{
+    value->integer = 0;
+    value->bytes = bytes_of(in.at, 0);
+    value->state = (rowtap_value_state)(lead - LEAD_LONG);
+    bool is_moment = value->type == ROWTAP_TYPE_DATE || value->type == ROWTAP_TYPE_TIMESTAMP ||
+                     value->type == ROWTAP_TYPE_TIMESTAMP_UTC;
+    if (lead == LEAD_SPELLED && is_moment) {
+        value->unsigned_integer = cursor_le(&in, 8);
+        value->bytes = cursor_bytes(&in, cursor_le(&in, 4));
+    } else if (lead == LEAD_LONG && holds_bytes(value->type)) {
+        value->bytes = cursor_bytes(&in, cursor_le(&in, 4));
+    } else if (lead < LEAD_NULL || lead > LEAD_NOT_SENT) {
+        cursor_fail(&in);
+    }
+    return in;
+}
+
+static cursor take_cells(rowtap_bytes cells, rowtap_value *values, size_t count)
+{
+    cursor in = cursor_over(cells);
+    for (rowtap_value *value = values; value < values + count; value++) {
+        unsigned lead = cursor_byte(&in);
+        value->state = ROWTAP_VALUE_PRESENT;
+        if (holds_bytes(value->type) && lead < LEAD_LONG) {
+            value->bytes = cursor_bytes(&in, lead);
+        } else if (lead <= sizeof(uint64_t)) {
+            value->integer = take_number(&in, lead);
+            value->bytes.size = 0;
+        } else {
+            in = take_rare_cell(in, lead, value);
+        }
+    }
+    return in;
+}
+
+bool cells_read(rowtap_bytes cells, rowtap_value *values, size_t count)
+{
+    cursor in = take_cells(cells, values, count);
+    return cursor_done(&in);
+}
+
+bool cells_read_first(rowtap_bytes cells, rowtap_value *values, size_t count)
+{
+    return !take_cells(cells, values, count).failed;
+}
