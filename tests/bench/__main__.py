@@ -17,6 +17,7 @@ from cases import CASES
 from model import BenchError
 from results import Result, Results
 
+import pytest
 from harness import catalog, paths
 
 
@@ -27,6 +28,12 @@ def names_among(known):
         return text.split(",")
 
     return parse
+
+
+def positive(text):
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
 
 
 def parse_arguments():
@@ -43,21 +50,23 @@ def parse_arguments():
     add("--servers", type=names_among(catalog.SERVERS), default="postgres-18,mysql-8.4", help="default: %(default)s")
     add("--clients", type=lambda text: text.split(","), default=[], help="such as bare-text,json; by default all")
     add("--without", type=lambda text: text.split(","), default=[], help="clients to leave out, such as debezium")
-    add("--rows", type=int, default=1_000_000, help="of the orders table; every case's size follows from it")
-    add("--runs", type=int, help="of every client; by default 5, 3 or 1, as time allows")
+    add("--rows", type=positive, default=1_000_000, help="of the orders table; every case's size follows from it")
+    add("--runs", type=positive, help="of every client; by default 5, 3 or 1, as time allows")
     add("-o", "--option", action="append", default=[], metavar="KEY=VALUE", help="an option of rowtap")
     add("--keep", type=Path, metavar="FOLDER", help="keep the loaded servers here, and use those that are here")
     add("--json", type=Path, metavar="FILE", help="merge the results into this file")
     add("--page", type=Path, metavar="FILE", help="for report: docs/performance.md")
     add("--build", type=Path, default=paths.build, metavar="FOLDER", help="the CMake build folder")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.action in ("load", "serve", "commands") and not arguments.keep:
+        parser.error(f"{arguments.action} needs --keep")
+    return arguments
 
 
 def cases_on(server, arguments):
     """Each chosen case that the server can run, with its data."""
-    for case in CASES:
-        if case.name in arguments.cases and case.runs_on(server):
-            yield case, servers.loaded(server, case.load, arguments.rows)
+    chosen = [case for case in CASES if case.name in arguments.cases and case.runs_on(server)]
+    return [(case, servers.loaded(server, case.load, arguments.rows)) for case in chosen]
 
 
 def chosen_clients(case, data, arguments):
@@ -69,7 +78,7 @@ def each_case(arguments):
     """One server runs at a time. All its data is loaded before anything is measured."""
     for name in arguments.servers:
         with servers.open_server(name, arguments.rows, arguments.keep) as server:
-            for case, data in list(cases_on(server, arguments)):
+            for case, data in cases_on(server, arguments):
                 if clients := chosen_clients(case, data, arguments):
                     yield case, data, clients
 
@@ -83,20 +92,27 @@ def measure_case(case, data, clients, arguments):
 
 def run(arguments):
     """run: measure (the default)"""
-    results = Results.read(arguments.json)
+    results, measured = Results.read(arguments.json), None
     for case, data, clients in each_case(arguments):
         measured = measure_case(case, data, clients, arguments)
         print(tables.case_table(measured, case.name), flush=True)
         results.merge(measured)
         if arguments.json:
             results.write(arguments.json)
+    if measured is None:
+        raise BenchError("no chosen case has a chosen client on these servers")
     print(targets.table(results))
 
 
+def load(arguments):
+    """load: only load the data, into --keep"""
+    for name in arguments.servers:
+        with servers.open_server(name, arguments.rows, arguments.keep) as server:
+            cases_on(server, arguments)
+
+
 def serve(arguments):
-    """serve: load the servers in --keep, and run them until interrupted, for other invocations to use"""
-    if not arguments.keep:
-        raise BenchError("serve needs --keep")
+    """serve: load, and run the servers until interrupted, for other invocations to use"""
     with ExitStack() as stack:
         for name in arguments.servers:
             server = stack.enter_context(servers.open_server(name, arguments.rows, arguments.keep))
@@ -125,7 +141,7 @@ def report(arguments):
         print(page.figures(results))
 
 
-ACTIONS = {action.__name__: action for action in (run, serve, commands, report)}
+ACTIONS = {action.__name__: action for action in (run, load, serve, commands, report)}
 
 
 def main():
@@ -134,7 +150,7 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         ACTIONS[arguments.action](arguments)
-    except BenchError as error:
+    except (BenchError, pytest.fail.Exception, pytest.skip.Exception) as error:  # the last two: something is missing
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from model import Data
 
-from harness import catalog
+from harness import catalog, wait_for
 
 MIB = 1 << 20
 
@@ -68,7 +68,7 @@ def start_or_join(server, lock):
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        server.port = int(port_file.read_text())
+        server.port = int(wait_for(lambda: port_file.exists() and port_file.read_text(), "the server to start"))
     else:
         port_file.unlink(missing_ok=True)
         if not server.data.exists():

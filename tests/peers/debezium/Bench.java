@@ -19,7 +19,7 @@ import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
 /**
  * The benchmark's Debezium client: an embedded engine that turns a number of rows into JSON, and discards it.
  *
- * <p>Usage: {@code java Bench ROWS KEY=VALUE...}. The clocks start after a fifth of the rows, when the JVM and the
+ * <p>Usage: {@code java Bench ROWS KEY=VALUE...}. The clocks start after half of the rows, when the JVM and the
  * connector are running and the hot code is compiled. The times of the rest are scaled to all rows.
  */
 public final class Bench {
@@ -77,7 +77,7 @@ public final class Bench {
         if (rows >= expected) {
             report();
         }
-        if (untimedRows < expected / 5) {
+        if (untimedRows < expected / 2) {
             untimedRows = rows;
             startNanos = System.nanoTime();
             startCpuNanos = SYSTEM.getProcessCpuTime();
