@@ -114,7 +114,8 @@ start_soak() {
 }
 
 run_bench() {
-    python3 tests/bench --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
+    pytest tests/bench --quiet --tb=short -p no:cacheprovider --junit-xml "$REPORT" &&
+        python3 tests/bench --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
 }
 
 start_suite() {
@@ -139,7 +140,7 @@ start_suite() {
         ;;
     fuzz) stage fuzz tests/fuzz/run.sh ;;
     lint) stage lint tests/lint.sh --build build/plain ;;
-    bench) stage bench run_bench ;;
+    bench) if has_server bench postgres-18 && has_server bench mysql-8.4; then stage bench run_bench; fi ;;
     *) on_servers plain "not serverless" "$1" ;;
     esac
 }
@@ -165,7 +166,7 @@ fi
 
 install_test_packages
 if [[ " ${suites[*]} " =~ \ (lint|fuzz)\  ]]; then install_clang; fi
-if [[ " ${suites[*]} " == *" peers "* ]]; then install_java; fi
+if [[ " ${suites[*]} " =~ \ (peers|bench)\  ]]; then install_java; fi
 if [[ ${suites[*]} != unit ]]; then install_python; fi
 
 start_stages
@@ -177,5 +178,5 @@ for suite in "${built[@]}"; do
     start_suite "$suite"
 done
 wait_for_stages
-if has_passed bench; then cat "$logs/bench.log"; fi
+if [[ ${suites[*]} == bench ]] && has_passed bench; then cat "$logs/bench.log"; fi
 finish_stages
