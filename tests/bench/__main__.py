@@ -10,6 +10,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "integration"))
 
 import measure
 import page
+import pytest
 import servers
 import tables
 import targets
@@ -17,7 +18,6 @@ from cases import CASES
 from model import BenchError
 from results import Result, Results
 
-import pytest
 from harness import catalog, paths
 
 

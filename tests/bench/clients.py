@@ -31,8 +31,9 @@ def bare_snapshot(data, order=""):
     """Both wire formats, since which is faster depends on the table."""
     db = data.db
     queries = [f"SELECT * FROM {table} {order}".strip() for table in data.tables]
-    verb, command = "COPY", [paths.program("bench-copy"), db.uri()]
-    if db.engine == "mysql":
+    if db.engine == "postgres":
+        verb, command = "COPY", [paths.program("bench-copy"), db.uri()]
+    else:
         verb, command = "SELECT", [paths.program("bench-select"), db.server.port, db.name]
     return [
         Client(f"bare-{wire}", f"bare {verb}, {wire}", [*command, wire, *queries], is_yardstick=True)
@@ -111,7 +112,8 @@ def rowtap_follower(data, options):
 
 def bare_follower(data):
     db = data.db
-    command = [paths.program("bench-stream"), db.uri(), PUBLICATION]
-    if db.engine == "mysql":
+    if db.engine == "postgres":
+        command = [paths.program("bench-stream"), db.uri(), PUBLICATION]
+    else:
         command = [paths.program("bench-dump"), db.server.port, db.name]
     return Client("bare-log", "bare log client", [*command, data.rows], is_yardstick=True)
