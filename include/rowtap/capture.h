@@ -15,6 +15,15 @@ typedef struct rowtap_capture rowtap_capture;
 ROWTAP_API rowtap_status rowtap_capture_open(const rowtap_config *config, const rowtap_offset *offset,
                                              rowtap_capture **out, rowtap_error **error);
 
+/* Starts a replay: a capture that gives the events after `from` up to `to`, and then ROWTAP_END. Both offsets come from
+ * one capture's log, outside any snapshot, and `from` must not lie before an acknowledged one. Replays that meet at an
+ * offset share no event and miss none, except that a schema event with no row after it may fall on either side, or on
+ * neither. Only the tables of `from` are read. Where the log has one reader at a time, it waits its turn for up to
+ * link.retry_ms. The caller closes *out. */
+ROWTAP_API rowtap_status rowtap_capture_open_between(const rowtap_config *config, const rowtap_offset *from,
+                                                     const rowtap_offset *to, rowtap_capture **out,
+                                                     rowtap_error **error);
+
 /* Waits up to `timeout_ms` (for ever if negative) for the next batch, which the caller frees. Returns ROWTAP_TIMEOUT if
  * none came or the wait was woken, and ROWTAP_END once the `until` option is met. A failure comes after every batch
  * that precedes it, and is final: each later call repeats it. */

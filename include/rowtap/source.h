@@ -1,5 +1,5 @@
 /* A source used without a capture: check it, plan and read chunks on a schedule of the host's own, and release what a
- * capture made. Calls block, and use one connection. */
+ * capture made. Calls block, and those that do not open the log use one connection. */
 #ifndef ROWTAP_SOURCE_H
 #define ROWTAP_SOURCE_H
 
@@ -34,6 +34,15 @@ ROWTAP_API rowtap_status rowtap_source_read_start(rowtap_source *source, const r
 
 /* Gives the next rows of that read, within the memory cap. The caller frees *out. Returns ROWTAP_END after the last. */
 ROWTAP_API rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out, rowtap_error **error);
+
+/* Gives an offset at the end of the log, from which a capture follows the configured tables without copying them. It
+ * prepares the server as that capture would, and returns once every later read sees all that lies before the offset.
+ * So chunks that are read afterwards, and the log from there, miss nothing between them. The caller frees *out. */
+ROWTAP_API rowtap_status rowtap_source_fix_offset(rowtap_source *source, rowtap_offset **out, rowtap_error **error);
+
+/* Does what rowtap_capture_ack does, from any process, while no capture has the log open. Fails as a resume from
+ * `offset` would: with ROWTAP_HISTORY_LOST if a later one was acknowledged. */
+ROWTAP_API rowtap_status rowtap_source_ack(rowtap_source *source, const rowtap_offset *offset, rowtap_error **error);
 
 /* Gives the end of the source's log, and the bytes between `offset` and there, whichever tables they concern. Returns
  * ROWTAP_END if the driver cannot say, and fails with ROWTAP_BAD_OFFSET if the offset is another source's. */

@@ -5,6 +5,7 @@
 #include "config/config.h"
 #include "runtime/choice.h"
 #include "runtime/identity.h"
+#include "runtime/replay.h"
 #include "runtime/supervisor.h"
 
 /* How long an open log may take to send its last acknowledgement before it is cut off. */
@@ -26,6 +27,8 @@ static rowtap_status configure(rowtap_capture *capture, const rowtap_config *con
     TRY(choice_check_options(config, error));
     TRY(check_rules(config, error));
     TRY(config_copy(config, &capture->wanted, error));
+    if (capture->parts.replay_end)
+        TRY(replay_configure(capture->wanted, offset, capture->parts.replay_end, error));
     TRY(config_comparator(config, &capture->parts.comparator, error));
     capture->parts.shares = budget_of(config);
     supervisor_apply_pace(capture);
@@ -67,18 +70,21 @@ static void free_capture(rowtap_capture *capture, opened done)
     rowtap_comparator_free(capture->parts.comparator);
     rowtap_config_free(capture->parts.config);
     rowtap_config_free(capture->wanted);
+    rowtap_offset_free(capture->parts.replay_end);
     recovery_free(&capture->parts.mending);
     byte_set_free(&capture->parts.unfit);
     memory_free(capture);
 }
 
-rowtap_status rowtap_capture_open(const rowtap_config *config, const rowtap_offset *offset, rowtap_capture **out,
-                                  rowtap_error **error)
+static rowtap_status open_capture(const rowtap_config *config, const rowtap_offset *offset, const rowtap_offset *end,
+                                  rowtap_capture **out, rowtap_error **error)
 {
     *out = NULL;
     rowtap_capture *capture = memory_new(1, sizeof *capture);
     if (!capture)
         return FAIL_NO_MEMORY(error);
+    capture->parts.replay_end = end ? rowtap_offset_retain(end) : NULL;
+    capture->parts.caught_up = end != NULL; /* so a replay never says so */
     opened done = OPENED_NOTHING;
     rowtap_status status = configure(capture, config, offset, error);
     if (status == ROWTAP_OK)
@@ -88,6 +94,21 @@ rowtap_status rowtap_capture_open(const rowtap_config *config, const rowtap_offs
     else
         free_capture(capture, done);
     return status;
+}
+
+rowtap_status rowtap_capture_open(const rowtap_config *config, const rowtap_offset *offset, rowtap_capture **out,
+                                  rowtap_error **error)
+{
+    return open_capture(config, offset, NULL, out, error);
+}
+
+rowtap_status rowtap_capture_open_between(const rowtap_config *config, const rowtap_offset *from,
+                                          const rowtap_offset *to, rowtap_capture **out, rowtap_error **error)
+{
+    *out = NULL;
+    if (!from || !to)
+        return FAIL(error, ROWTAP_BAD_USAGE, "a replay needs an offset at each end");
+    return open_capture(config, from, to, out, error);
 }
 
 void rowtap_capture_close(rowtap_capture *capture)

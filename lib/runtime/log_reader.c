@@ -3,6 +3,7 @@
 #include "runtime/session.h"
 
 #include "base/error.h"
+#include "runtime/replay.h"
 
 /* While a snapshot runs, reads wait on the log's position, so it is looked at more often. */
 enum {
@@ -60,6 +61,8 @@ static bool ends_batch(const reader *log, rowtap_record_kind kind, size_t change
     const stage *staged = &log->run->staged;
     const budget *shares = &log->run->capture->shares;
     size_t bytes = staged->batch ? staged->batch->bytes : 0;
+    if (kind == ROWTAP_RECORD_UNTIL)
+        return true;
     if (!staged->open)
         return log->has_mark || log->has_until || (log->was_cut && kind == ROWTAP_RECORD_COMMIT) ||
                bytes >= shares->log_batch_bytes || changes >= (shares->log_batch_events + 1) / 2;
@@ -79,6 +82,12 @@ static rowtap_status take_record(reader *log, rowtap_record *record)
     return stage_add(&log->run->staged, record, &log->error);
 }
 
+static rowtap_status next_record(reader *log, int timeout_ms, rowtap_record *record)
+{
+    return log->run->capture->replay_end ? replay_next(log->run, timeout_ms, record, &log->error)
+                                         : log->driver->log_next(log->run->log, timeout_ms, record, &log->error);
+}
+
 /* Sets *usable unless the batch itself is at fault. One that the log's failure cut short is still good. */
 static rowtap_status fill(reader *log, bool *usable)
 {
@@ -87,8 +96,7 @@ static rowtap_status fill(reader *log, bool *usable)
     *usable = true;
     for (size_t changes = 0, records = 0;; records++) {
         rowtap_record record = {0};
-        rowtap_status status =
-            log->driver->log_next(log->run->log, records && !staged->open ? 0 : wait_ms, &record, &log->error);
+        rowtap_status status = next_record(log, records && !staged->open ? 0 : wait_ms, &record);
         if (status != ROWTAP_OK)
             return status == ROWTAP_TIMEOUT ? ROWTAP_OK : status;
         status = take_record(log, &record);
@@ -120,6 +128,8 @@ static rowtap_status enter_merge(reader *log)
 static bool until_is_met(const reader *log)
 {
     const shared *capture = log->run->capture;
+    if (capture->replay_end)
+        return capture->reached_until;
     return !log->run->staged.ordinal && (capture->reached_until || text_equal(log->until, "snapshot-done") ||
                                          (capture->caught_up && text_equal(log->until, "caught-up")));
 }
@@ -169,6 +179,8 @@ static rowtap_status hand_over(reader *log)
     rowtap_status status = enter_merge(log);
     if (status == ROWTAP_OK && !is_stopping(log))
         status = log->driver->log_position(run->log, &position, &log->error);
+    if (run->capture->replay_end && log->has_until)
+        position = rowtap_offset_head(run->capture->replay_end)->position;
     if (status == ROWTAP_OK && !is_stopping(log))
         status = merge_batch(log, &position);
     bool asks = run->marks_wanted > run->marks_asked && run->marks_asked == run->marks_passed;

@@ -216,6 +216,8 @@ static rowtap_status open_all(opening *open, rowtap_error **error)
     if (open->stored)
         TRY(check_history(open, error));
     TRY(choice_make(run->control, capture->config, open->stored, &capture->mending, &open->choice, error));
+    while (capture->replay_end && open->choice.count > open->choice.kept_end)
+        choice_remove(&open->choice, open->choice.count - 1);
     if (capture->has_started)
         TRY(vet_skip_unfit(run->control, capture->config, &capture->unfit, &open->choice, error));
     TRY(open_selection(open, error));

@@ -18,6 +18,7 @@ typedef struct shared {
     rowtap_config *config; /* replaced only between sessions */
     const rowtap_driver *driver;
     rowtap_comparator *comparator;
+    rowtap_offset *replay_end; /* NULL unless the capture is a replay */
     budget shares;
     outbox box;
     progress stats;

@@ -19,25 +19,6 @@ enum {
     RETRY_PAUSE_MS = 50
 };
 
-struct rowtap_source {
-    rowtap_config *config;
-    rowtap_comparator *comparator;
-    void *opened;
-    driver_link link;
-    const char *identity;
-    chunk_limits limits;
-    selector selection; /* for the one table that is being read */
-    /* The plan: the chosen tables, the one in hand, and what is left of it. */
-    bool chosen;
-    table_choice choice;
-    size_t table;
-    splitter split;
-    rowtap_range rest;
-    /* The read that is open, if there is a schema. */
-    rowtap_schema *reading;
-    piece taken;
-};
-
 static rowtap_status connect_source(rowtap_source *source, const rowtap_config *config, rowtap_error **error)
 {
     TRY(config_copy(config, &source->config, error));
@@ -62,7 +43,7 @@ rowtap_status rowtap_source_open(const rowtap_config *config, rowtap_source **ou
     return status;
 }
 
-static rowtap_status end_read(rowtap_source *source, rowtap_error **error)
+rowtap_status source_end_read(rowtap_source *source, rowtap_error **error)
 {
     if (!source->reading)
         return ROWTAP_OK;
@@ -77,7 +58,7 @@ void rowtap_source_close(rowtap_source *source)
 {
     if (!source)
         return;
-    end_read(source, NULL);
+    source_end_read(source, NULL);
     if (source->link.connection)
         source->link.driver->disconnect(source->link.connection);
     if (source->opened)
@@ -92,7 +73,7 @@ void rowtap_source_close(rowtap_source *source)
 
 static rowtap_status choose_tables(rowtap_source *source, rowtap_error **error)
 {
-    TRY(end_read(source, error));
+    TRY(source_end_read(source, error));
     if (source->chosen)
         return ROWTAP_OK;
     TRY(choice_check_options(source->config, error));
@@ -143,8 +124,7 @@ rowtap_status rowtap_source_check(rowtap_source *source, rowtap_reporter *report
     return rules_refuse_unused(&source->selection.rules, error);
 }
 
-/* Turns the driver's "not now" into a pause before the next try, or into an error once the link's timeout is up. */
-static bool tries_again(const rowtap_source *source, int64_t start_ms, const char *table, rowtap_status *status,
+bool source_tries_again(const rowtap_source *source, int64_t start_ms, const char *table, rowtap_status *status,
                         rowtap_error **error)
 {
     if (*status != ROWTAP_TIMEOUT)
@@ -178,7 +158,7 @@ rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out,
     int64_t start_ms = clock_now_ms();
     do
         status = plan_in_table(source, table, &plan, error);
-    while (tries_again(source, start_ms, table->local_name, &status, error));
+    while (source_tries_again(source, start_ms, table->local_name, &status, error));
     if (status == ROWTAP_OK)
         status = chunk_new(table->schema, &plan.range, source->identity, source->comparator->name, out, error);
     if (status != ROWTAP_OK) {
@@ -198,7 +178,7 @@ rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out,
 
 rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk *chunk, rowtap_error **error)
 {
-    TRY(end_read(source, error));
+    TRY(source_end_read(source, error));
     rowtap_read_request request = {.schema = chunk->schema, .range = chunk->range};
     const char *name = request.schema->table.name;
     if (!text_equal(chunk_identity(chunk), source->identity))
@@ -218,7 +198,7 @@ rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk
     do {
         rowtap_watermark unused = {.size = sizeof unused};
         status = source->link.driver->read_start(source->link.connection, &request, &unused, error);
-    } while (tries_again(source, start_ms, name, &status, error));
+    } while (source_tries_again(source, start_ms, name, &status, error));
     if (status == ROWTAP_OK)
         source->reading = rowtap_schema_retain(request.schema);
     return status;
@@ -235,12 +215,12 @@ rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out,
                       source->reading->table.name);
     rowtap_batch *batch = status == ROWTAP_OK ? batch_of_reads(source->taken.rows) : NULL;
     if (!batch) {
-        end_read(source, NULL);
+        source_end_read(source, NULL);
         return status == ROWTAP_OK ? FAIL_NO_MEMORY(error) : status;
     }
 
     if (!source->taken.next_row)
-        status = end_read(source, error);
+        status = source_end_read(source, error);
     if (status == ROWTAP_OK && batch->read_count == 0)
         status = ROWTAP_END;
     if (status == ROWTAP_OK)
@@ -255,7 +235,7 @@ rowtap_status rowtap_source_read_next(rowtap_source *source, rowtap_batch **out,
 rowtap_status rowtap_source_measure_lag(rowtap_source *source, const rowtap_offset *offset, rowtap_point *end,
                                         uint64_t *lag_bytes, rowtap_error **error)
 {
-    TRY(end_read(source, error));
+    TRY(source_end_read(source, error));
     const rowtap_driver *driver = source->link.driver;
     const rowtap_head *head = rowtap_offset_head(offset);
     TRY(identity_check(head, driver, source->identity, error));
@@ -270,7 +250,7 @@ rowtap_status rowtap_source_measure_lag(rowtap_source *source, const rowtap_offs
 
 rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *offset, rowtap_error **error)
 {
-    TRY(end_read(source, error));
+    TRY(source_end_read(source, error));
     const rowtap_driver *driver = source->link.driver;
     const rowtap_head *head = offset ? rowtap_offset_head(offset) : NULL;
     if (head)

@@ -92,12 +92,13 @@ static rowtap_status run_session(rowtap_capture *capture, retries *retry, rowtap
     return status;
 }
 
-/* A link that never worked is more likely a mistake than an outage, and is reported at once. */
+/* A link that never worked is more likely a mistake than an outage, and is reported at once. A replay's offsets
+ * show that it has worked, and the log may only be busy with another reader. */
 static bool will_reconnect(shared *parts, retries *retry, rowtap_error **error)
 {
     if (!retry->backoff_ms)
         retry->give_up_ms = clock_now_ms() + rowtap_config_get_number(parts->config, "link.retry_ms");
-    if (!parts->has_started || clock_now_ms() >= retry->give_up_ms)
+    if ((!parts->has_started && !parts->replay_end) || clock_now_ms() >= retry->give_up_ms)
         return false;
     retry->backoff_ms = MIN(MAX(retry->backoff_ms * 2, FIRST_BACKOFF_MS), MAX_BACKOFF_MS);
     rowtap_config_log(parts->config, ROWTAP_SEVERITY_WARNING, "%s; reconnecting",

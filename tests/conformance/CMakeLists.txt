@@ -1,5 +1,5 @@
 # These link the shared libraries, as a third party's driver does. The servers' programs are run by tests/integration.
-add_library(conformance STATIC captures.c copy.c link.c log.c reads.c samples.c suite.c transcript.c watermarks.c)
+add_library(conformance STATIC captures.c copy.c link.c log.c reads.c replays.c samples.c suite.c transcript.c watermarks.c)
 target_include_directories(conformance PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(conformance PUBLIC rowtap PkgConfig::CHECK Threads::Threads)
 

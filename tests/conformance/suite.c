@@ -89,6 +89,7 @@ int conformance_run(const fixture *given)
     add_case(suite, "log", add_log_tests);
     add_case(suite, "watermarks", add_watermark_tests);
     add_case(suite, "captures", add_capture_tests);
+    add_case(suite, "replays", add_replay_tests);
 
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);

@@ -65,5 +65,6 @@ void add_read_tests(TCase *tests);
 void add_log_tests(TCase *tests);
 void add_watermark_tests(TCase *tests);
 void add_capture_tests(TCase *tests);
+void add_replay_tests(TCase *tests);
 
 #endif
