@@ -15,6 +15,7 @@ enum {
     FIRST_EVENT_OFFSET = 4,
     SIZE_WIDTH = 4,
     GATHER_MS = 1,
+    BUSY_BYTES = 4096,
     MAX_HEARTBEAT_MS = 1000,
 };
 
@@ -103,7 +104,7 @@ static void wait_for_bytes(binlog_dump *dump, size_t bytes, int64_t deadline_ms)
  */
 static rowtap_status take_buffer(binlog_dump *dump, int timeout_ms, rowtap_error **error)
 {
-    bool busy = dump->taken.size > 0;
+    bool busy = dump->taken.size >= BUSY_BYTES;
     if (dump->taken.capacity > 4 * dump->queue_bytes)
         buffer_free(&dump->taken);
     buffer_clear(&dump->taken);
