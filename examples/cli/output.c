@@ -10,6 +10,8 @@ rowtap_status output_open(const arguments *given, const rowtap_config *config, o
     *out = NULL;
     if (replica_path(arguments_get(given, ARGUMENT_TO)))
         return output_open_replica(given, config, out, error);
+    if (output_chain_directory(arguments_get(given, ARGUMENT_TO)))
+        return output_open_chain(given, config, out, error);
     const char *format = arguments_get(given, ARGUMENT_FORMAT);
     bool is_debezium = format && strcmp(format, "debezium") == 0;
     if (format && !is_debezium && strcmp(format, "json") != 0)
@@ -18,10 +20,11 @@ rowtap_status output_open(const arguments *given, const rowtap_config *config, o
     const char *to = arguments_get(given, ARGUMENT_TO);
     int kind = to ? (int)strspn(to, "abcdefghijklmnopqrstuvwxyz") : 0;
     if (kind > 0 && to[kind] == ':')
-        return FAIL(error, ROWTAP_BAD_USAGE,
-                    "unknown kind of output \"%.*s:\"\nGive a file or sqlite:FILE. Put ./ before a file name that "
-                    "starts like this.",
-                    kind, to);
+        return FAIL(
+            error, ROWTAP_BAD_USAGE,
+            "unknown kind of output \"%.*s:\"\nGive a file, sqlite:FILE or chain:DIR. Put ./ before a file name that "
+            "starts like this.",
+            kind, to);
     const char *path = to && strcmp(to, "-") != 0 ? to : NULL;
     rowtap_debezium *debezium = NULL;
     if (is_debezium)

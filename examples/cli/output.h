@@ -37,4 +37,9 @@ rowtap_status output_open_lines(const char *path, const char *state, rowtap_debe
 rowtap_status output_open_replica(const arguments *given, const rowtap_config *config, output **out,
                                   rowtap_error **error);
 
+/* The DIR of a --to that reads "chain:DIR", else NULL. Accepts NULL. */
+const char *output_chain_directory(const char *to);
+rowtap_status output_open_chain(const arguments *given, const rowtap_config *config, output **out,
+                                rowtap_error **error);
+
 #endif

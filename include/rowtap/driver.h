@@ -186,6 +186,9 @@ struct rowtap_driver {
 ROWTAP_API void rowtap_config_log(const rowtap_config *config, rowtap_severity severity, const char *format, ...)
     ROWTAP_PRINTF(3);
 
+/* The configuration's copy of its driver's table, at this release's size, so members that the driver lacks are NULL. */
+ROWTAP_API const rowtap_driver *rowtap_config_driver(const rowtap_config *config);
+
 /* Writes a fresh password for a new connection, terminated, to `out`: from the host's hook, else from the
  * `password_file` option. Returns ROWTAP_END if neither has one; the URI's comes next, then the `password` option. */
 ROWTAP_API rowtap_status rowtap_config_password(const rowtap_config *config, char *out, size_t capacity,

@@ -19,6 +19,11 @@ int64_t clock_now_ms(void)
     return microseconds(CLOCK_MONOTONIC) / 1000;
 }
 
+int64_t clock_now_us(void)
+{
+    return microseconds(CLOCK_MONOTONIC);
+}
+
 int64_t clock_wall_us(void)
 {
     return microseconds(CLOCK_REALTIME);

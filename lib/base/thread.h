@@ -8,6 +8,7 @@
 
 /* Monotonic, so only differences mean anything. */
 int64_t clock_now_ms(void);
+int64_t clock_now_us(void);
 
 /* Microseconds since 1970. */
 int64_t clock_wall_us(void);

@@ -139,7 +139,7 @@ int64_t rowtap_config_get_number(const rowtap_config *config, const char *key)
     return index < config->count ? config->settings[index].number : 0;
 }
 
-const rowtap_driver *config_driver(const rowtap_config *config)
+const rowtap_driver *rowtap_config_driver(const rowtap_config *config)
 {
     return &config->driver;
 }

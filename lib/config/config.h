@@ -7,9 +7,6 @@
 /* The caller frees *out. */
 rowtap_status config_copy(const rowtap_config *config, rowtap_config **out, rowtap_error **error);
 
-/* The driver's table at this release's size, so members that it lacks are NULL. */
-const rowtap_driver *config_driver(const rowtap_config *config);
-
 /* NULL if there is no such option. */
 const rowtap_option *config_option(const rowtap_config *config, const char *key);
 

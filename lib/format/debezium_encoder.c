@@ -42,7 +42,7 @@ static rowtap_status read_names(rowtap_debezium *encoder, const rowtap_config *c
     encoder->prefix = memory_copy_text(rowtap_config_get(config, "debezium.topic_prefix"));
     if (!buffer_text(&encoder->database) || !encoder->prefix)
         return FAIL_NO_MEMORY(error);
-    if (encoder->database.size == 0 && text_equal(config_driver(config)->name, "postgres"))
+    if (encoder->database.size == 0 && text_equal(rowtap_config_driver(config)->name, "postgres"))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "Debezium's records name the database, and the source has no path that does\n"
                     "Set debezium.database to its name.");
@@ -53,7 +53,7 @@ static rowtap_status read_names(rowtap_debezium *encoder, const rowtap_config *c
 
 static debezium_rules read_rules(const rowtap_config *config)
 {
-    debezium_rules rules = {.mysql = text_equal(config_driver(config)->name, "mysql"),
+    debezium_rules rules = {.mysql = text_equal(rowtap_config_driver(config)->name, "mysql"),
                             .precise_unsigned = is_choice(config, "debezium.bigint_unsigned", "precise"),
                             .misfit_is_null = is_choice(config, "debezium.misfit", "null")};
     if (is_choice(config, "debezium.decimals", "string"))

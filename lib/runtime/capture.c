@@ -32,7 +32,7 @@ static rowtap_status configure(rowtap_capture *capture, const rowtap_config *con
     TRY(config_comparator(config, &capture->parts.comparator, error));
     capture->parts.shares = budget_of(config);
     supervisor_apply_pace(capture);
-    return offset ? identity_check(rowtap_offset_head(offset), config_driver(config), NULL, error) : ROWTAP_OK;
+    return offset ? identity_check(rowtap_offset_head(offset), rowtap_config_driver(config), NULL, error) : ROWTAP_OK;
 }
 
 /* The steps of opening, in order, so that a failure undoes exactly those that were done. */

@@ -23,7 +23,7 @@ static rowtap_status connect_source(rowtap_source *source, const rowtap_config *
 {
     TRY(config_copy(config, &source->config, error));
     TRY(config_comparator(config, &source->comparator, error));
-    const rowtap_driver *driver = config_driver(source->config);
+    const rowtap_driver *driver = rowtap_config_driver(source->config);
     source->link.driver = driver;
     source->limits = budget_of(config).chunk;
     TRY(selector_open(&source->selection, config, NULL, 1, error));

@@ -22,7 +22,7 @@ rowtap_status supervisor_open_session(rowtap_capture *capture, rowtap_error **er
     shared *parts = &capture->parts;
     rowtap_config_free(parts->config);
     TRY(config_copy(capture->wanted, &parts->config, error));
-    parts->driver = config_driver(parts->config);
+    parts->driver = rowtap_config_driver(parts->config);
     /* `start` is for a capture with no past; one that has lost its history copies from now. */
     if (parts->mending.history)
         TRY(rowtap_config_set(parts->config, "start", NULL, error));

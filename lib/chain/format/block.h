@@ -21,6 +21,7 @@ typedef enum chain_block_kind {
     CHAIN_BLOCK_PAGE = 6,
     CHAIN_BLOCK_COMMIT = 7,
     CHAIN_BLOCK_TRAILER = 8,
+    CHAIN_BLOCK_JUMP = 9,
     /* The kinds from 16 to 31 belong to the snapshot branch. */
     CHAIN_BLOCK_OPTIONAL = 128, /* a reader passes over the kinds from here on that it does not know */
 } chain_block_kind;
@@ -76,6 +77,7 @@ typedef struct chain_reader {
     chain_file *file;
     uint64_t limit; /* nothing from here on is read; it may be raised */
     bool is_newer;  /* the last preamble was a later release's, so this one must not add to the file */
+    bool ran_out;   /* the file or the limit ended inside a block */
     buffer window;
     uint64_t window_at;
     buffer unpacked;

@@ -32,6 +32,7 @@ void chain_reader_start(chain_reader *reader, const chain_file *from, uint64_t l
     chain_file_free(reader->file);
     reader->file = kept;
     reader->limit = limit;
+    reader->ran_out = false;
     reader->window_at = 0;
     buffer_clear(&reader->window);
 }
@@ -53,6 +54,12 @@ static rowtap_status fill_window(chain_reader *reader, uint64_t at, uint64_t siz
     return file_read_at(&reader->file->handle, at, (size_t)MIN(wanted, limit - at), &reader->window, error);
 }
 
+static rowtap_status run_out(chain_reader *reader, uint64_t at, rowtap_error **error)
+{
+    reader->ran_out = true;
+    return CHAIN_DAMAGED(reader->file, at, "it ends too soon", error);
+}
+
 static bool window_holds(const chain_reader *reader, uint64_t at, uint64_t size)
 {
     uint64_t skipped = at - reader->window_at;
@@ -64,7 +71,7 @@ static rowtap_status view(chain_reader *reader, uint64_t at, uint64_t size, curs
     if (!window_holds(reader, at, size))
         TRY(fill_window(reader, at, size, error));
     if (!window_holds(reader, at, size))
-        return CHAIN_DAMAGED(reader->file, at, "it ends too soon", error);
+        return run_out(reader, at, error);
     *out = cursor_over(bytes_of(reader->window.data + (at - reader->window_at), (size_t)size));
     return ROWTAP_OK;
 }
@@ -111,7 +118,7 @@ static rowtap_status read_head(chain_reader *reader, uint64_t at, frame *found, 
         .head = bytes_of(in.at + FRAME_SIZE, found->head_size),
         .payload_size = found->payload_size,
     };
-    return out->end <= reader->limit ? ROWTAP_OK : CHAIN_DAMAGED(reader->file, at, "it ends too soon", error);
+    return out->end <= reader->limit ? ROWTAP_OK : run_out(reader, at, error);
 }
 
 rowtap_status chain_reader_head(chain_reader *reader, uint64_t at, chain_block *out, rowtap_error **error)

@@ -1,0 +1,82 @@
+/* The tags and small heads of the delta log's blocks, which its writer and its readers share. docs/chain-format.md
+ * describes them. */
+#ifndef ROWTAP_CHAIN_DELTA_LAYOUT_H
+#define ROWTAP_CHAIN_DELTA_LAYOUT_H
+
+#include "chain/delta/cursor.h"
+#include "chain/format/fields.h"
+
+#define DELTA_FOLDER "delta"
+
+/* Every block of a delta file has this field: the position at which it lies. */
+enum {
+    DELTA_POSITION = 1
+};
+
+enum {
+    OPENING_COMMIT = 2,
+    OPENING_IDENTITY = 3,
+    OPENING_NUMBER = 4,
+    OPENING_PERIOD = 5,
+    OPENING_CREATED_US = 6,
+};
+
+enum {
+    TABLE_OP = 2, /* 0 where the entry changes with no event */
+    TABLE_ENTRY = 3,
+    TABLE_CHANGE = 4, /* a schema event's definition */
+    TABLE_REASON = 5,
+    TABLE_ORDINAL = 6, /* of a truncate in the open transaction */
+};
+
+enum {
+    CHANGES_COUNT = 2,
+    CHANGES_COMMIT = 3,
+    CHANGES_RECORDS = 4,
+    CHANGES_OPEN = 5, /* the transaction that is open after the block */
+};
+
+enum {
+    RECORD_TABLE = 1, /* its id plus one; 0 for the record of begins, messages and commits */
+    RECORD_SIZE = 2,
+};
+
+/* The type of a row in a record: its op, and these. */
+enum {
+    ROW_OP_MASK = 0x0f,
+    ROW_IS_BEFORE = 0x10,
+    ROW_IS_KEY = 0x20,
+    ROW_KEY_CHANGED = 0x40,
+};
+
+enum {
+    MESSAGE_PREFIX = 1,
+    MESSAGE_CONTENT = 2,
+};
+
+enum {
+    COMMIT_NUMBER = 2, /* also in the trailer and the mark */
+    COMMIT_SETTLED = 3,
+    COMMIT_IS_WHOLE = 4, /* its offset is not a change from the one before */
+};
+
+enum {
+    JUMP_TO = 2
+};
+
+void delta_file_name(uint64_t number, char name[CHAIN_NAME_SIZE]);
+
+/* The lowest and highest number among the files; 0 if there are none. */
+rowtap_status delta_file_span(const chain_store *store, uint64_t *first, uint64_t *last, rowtap_error **error);
+
+/* Checks the preamble of the reader's file, and that its opening is this store's and has this number. It fills all of
+ * *out that the opening says, and reads only its head. */
+rowtap_status delta_opening_read(chain_reader *reader, const chain_store *store, uint64_t number, delta_file *out,
+                                 bool *too_new, rowtap_error **error);
+
+void delta_transaction_write(buffer *out, const rowtap_event *event);
+
+/* The label borrows from `bytes`. Returns false if they are no transaction. */
+bool delta_transaction_read(rowtap_bytes bytes, delta_transaction *out);
+
+#endif

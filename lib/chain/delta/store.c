@@ -1,0 +1,182 @@
+/* The store's directory, and the file that says what it is. That file appears by a rename, so it is whole or absent. */
+#include "chain/delta/store.h"
+
+#include "base/error.h"
+#include "chain/delta/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define STORE_NAME "store"
+#define DRAFT_NAME "store.draft"
+#define LOCK_NAME "writer.lock"
+
+enum {
+    STORE_IDENTITY = 1,
+    STORE_DRIVER = 2,
+};
+
+bool chain_period_is_valid(const char *label)
+{
+    size_t size = strspn(label, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-");
+    return size > 0 && size < CHAIN_PERIOD_SIZE && !label[size] && label[0] != '.';
+}
+
+static bool copy_text(char *out, size_t capacity, const char *text)
+{
+    if (!text || strlen(text) >= capacity)
+        return false;
+    memcpy(out, text, strlen(text) + 1);
+    return true;
+}
+
+static rowtap_status parse_facts(chain_reader *reader, chain_store *store, rowtap_error **error)
+{
+    chain_block block;
+    TRY(chain_reader_preamble(reader, NULL, error));
+    TRY(chain_reader_load(reader, CHAIN_PREAMBLE_SIZE, &block, error));
+    fields in;
+    if (block.kind != CHAIN_BLOCK_STORE || !fields_parse(block.head, &in) ||
+        !copy_text(store->identity, sizeof store->identity, fields_text(&in, STORE_IDENTITY)) ||
+        !copy_text(store->driver, sizeof store->driver, fields_text(&in, STORE_DRIVER)))
+        return CHAIN_DAMAGED(reader->file, block.at, "it does not describe a store", error);
+    return ROWTAP_OK;
+}
+
+/* Returns ROWTAP_END if the file is missing. */
+static rowtap_status read_facts(chain_store *store, rowtap_error **error)
+{
+    chain_file *facts = NULL;
+    TRY(chain_file_open(&store->root, STORE_NAME, O_RDONLY, &facts, error));
+    chain_reader reader = {0};
+    chain_reader_start(&reader, facts, UINT64_MAX);
+    chain_file_free(facts);
+    rowtap_status status = parse_facts(&reader, store, error);
+    chain_reader_free(&reader);
+    return status;
+}
+
+static rowtap_status write_draft(const chain_store *store, chain_writer *writer, rowtap_error **error)
+{
+    buffer head = {0};
+    fields_put_text(&head, STORE_IDENTITY, store->identity);
+    fields_put_text(&head, STORE_DRIVER, store->driver);
+    rowtap_status status = chain_writer_add(writer, CHAIN_BLOCK_STORE, &head, bytes_of(NULL, 0), error);
+    buffer_free(&head);
+    TRY(status);
+    TRY(chain_writer_flush(writer, error));
+    return file_sync(&writer->file->handle, error);
+}
+
+static rowtap_status write_facts(chain_store *store, const char *driver, rowtap_error **error)
+{
+    unsigned char random[CHAIN_IDENTITY_SIZE / 2];
+    if (getentropy(random, sizeof random) != 0)
+        return FAIL(error, ROWTAP_SYSTEM_FAILED, "the system gave no random bytes for the store's identity");
+    for (size_t i = 0; i < 2 * sizeof random; i++)
+        store->identity[i] = "0123456789abcdef"[random[i / 2] >> i % 2 * 4 & 0xf];
+    if (!copy_text(store->driver, sizeof store->driver, driver))
+        return FAIL(error, ROWTAP_BAD_USAGE, "the driver's name is too long for a chain store");
+
+    chain_file *draft = NULL;
+    TRY(chain_file_open(&store->root, DRAFT_NAME, O_WRONLY | O_CREAT | O_TRUNC, &draft, error));
+    chain_writer writer = {0};
+    chain_writer_start(&writer, draft, 0);
+    chain_file_free(draft);
+    rowtap_status status = write_draft(store, &writer, error);
+    chain_writer_free(&writer);
+    TRY(status);
+    return folder_rename(&store->root, DRAFT_NAME, STORE_NAME, error);
+}
+
+static rowtap_status find_root(const char *directory, bool create, chain_store **out, rowtap_error **error)
+{
+    chain_store *store = memory_new(1, sizeof *store + strlen(directory) + 1);
+    if (!store)
+        return FAIL_NO_MEMORY(error);
+    *out = store;
+    const char *path = memcpy(store + 1, directory, strlen(directory));
+    rowtap_status status = folder_find(&store->root, path, create, error);
+    if (status != ROWTAP_END)
+        return status;
+    char text[ERRNO_TEXT_SIZE];
+    return FAIL(error, ROWTAP_BAD_USAGE, "cannot use \"%s\" as a chain store: %s\n%s", path, errno_text(errno, text),
+                create ? "Name a directory, or a new one in a directory that exists."
+                       : "Name the directory that a capture writes with --to chain:DIR.");
+}
+
+static rowtap_status finish_open(rowtap_status status, chain_store **out)
+{
+    if (status != ROWTAP_OK) {
+        chain_store_close(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+rowtap_status chain_store_open(const char *directory, chain_store **out, rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_status status = find_root(directory, false, out, error);
+    if (status == ROWTAP_OK)
+        status = read_facts(*out, error);
+    if (status == ROWTAP_END)
+        status =
+            FAIL(error, ROWTAP_BAD_USAGE,
+                 "%s holds no chain store\nName the directory that a capture writes with --to chain:DIR.", directory);
+    return finish_open(status, out);
+}
+
+static rowtap_status take_lock(const chain_store *store, file *lock, rowtap_error **error)
+{
+    *lock = file_named(&store->root, LOCK_NAME);
+    TRY(file_open(lock, O_RDWR | O_CREAT, error));
+    rowtap_status status = file_try_lock(lock, false, error);
+    if (status != ROWTAP_TIMEOUT)
+        return status;
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "the chain store %s has a writer already\nStop that capture, or give each its own directory.",
+                store->root.path);
+}
+
+/* A store with no log yet may still be given to another kind of source. */
+static rowtap_status furnish(chain_store *store, const char *driver, rowtap_error **error)
+{
+    uint64_t first = 0;
+    uint64_t last = 0;
+    TRY(delta_file_span(store, &first, &last, error));
+    rowtap_status status = read_facts(store, error);
+    if (status_failed(status))
+        return status;
+    if (status == ROWTAP_END && last)
+        return FAIL(error, ROWTAP_BAD_OFFSET,
+                    "%s/" STORE_NAME " is missing\nRestore the file from a backup, or capture into a new directory.",
+                    store->root.path);
+    if (last)
+        return ROWTAP_OK;
+    TRY(folder_make(&store->root, DELTA_FOLDER, error));
+    if (status == ROWTAP_END || !text_equal(store->driver, driver))
+        TRY(write_facts(store, driver, error));
+    TRY(folder_sync(&store->root, error));
+    return folder_sync_parent(&store->root, error);
+}
+
+rowtap_status chain_store_claim(const char *directory, const char *driver, file *lock, chain_store **out,
+                                rowtap_error **error)
+{
+    *out = NULL;
+    rowtap_status status = find_root(directory, true, out, error);
+    if (status == ROWTAP_OK)
+        status = take_lock(*out, lock, error);
+    if (status == ROWTAP_OK)
+        status = furnish(*out, driver, error);
+    return finish_open(status, out);
+}
+
+void chain_store_close(chain_store *store)
+{
+    if (store)
+        folder_close(&store->root);
+    memory_free(store);
+}

@@ -1,0 +1,192 @@
+/* The writer's public functions. */
+#include "chain/write/writer.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+
+static store_writer *writer_of(rowtap_chain *chain)
+{
+    return (store_writer *)chain;
+}
+
+static rowtap_status check_label(const char *label, rowtap_error **error)
+{
+    if (chain_period_is_valid(label))
+        return ROWTAP_OK;
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "\"%s\" cannot name a period\nUse 1 to 64 letters, digits and characters of ._:-, and no dot first.",
+                label);
+}
+
+static rowtap_status check_label_order(const store_writer *writer, const char *label, rowtap_error **error)
+{
+    if (strcmp(label, writer->opening.period) >= 0)
+        return ROWTAP_OK;
+    return FAIL(
+        error, ROWTAP_BAD_USAGE,
+        "the period \"%s\" sorts before \"%s\", which %s has reached\nGive a label that sorts after it, byte by "
+        "byte.",
+        label, writer->opening.period, writer->store->root.path);
+}
+
+static rowtap_status read_settings(store_writer *writer, const rowtap_config *config, rowtap_error **error)
+{
+    const char *period = rowtap_config_get(config, "delta.period");
+    const char *shape = text_equal(period, "hour")  ? "2026-01-31T23"
+                        : text_equal(period, "day") ? "2026-01-31"
+                                                    : "2026-01";
+    writer->settings = (writer_settings){
+        .driver = rowtap_config_driver(config),
+        .period_size = strlen(shape),
+        .file_bytes = (uint64_t)rowtap_config_get_number(config, "delta.file_bytes"),
+        .file_us = rowtap_config_get_number(config, "delta.file_ms") * 1000,
+        .keeps_old_rows = rowtap_config_get_number(config, "delta.old_rows"),
+    };
+    writer->out.compress = text_equal(rowtap_config_get(config, "delta.compression"), "zstd");
+    const char *label = text_after(period, "label=");
+    if (label) {
+        TRY(check_label(label, error));
+        memcpy(writer->settings.label, label, strlen(label));
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status start(store_writer *writer, const char *directory, const rowtap_config *config,
+                           rowtap_error **error)
+{
+    TRY(read_settings(writer, config, error));
+    TRY(chain_store_claim(directory, writer->settings.driver->name, &writer->lock, &writer->store, error));
+    TRY(writer_recover(writer, config, error));
+    writer->is_broken = false;
+    return writer->settings.label[0] ? check_label_order(writer, writer->settings.label, error) : ROWTAP_OK;
+}
+
+rowtap_status rowtap_chain_open(const char *directory, const rowtap_config *config, rowtap_chain **out,
+                                rowtap_error **error)
+{
+    *out = NULL;
+    store_writer *writer = memory_new(1, sizeof *writer);
+    if (!writer)
+        return FAIL_NO_MEMORY(error);
+    writer->lock = file_named(NULL, NULL);
+    writer->is_broken = true;
+    rowtap_status status = start(writer, directory, config, error);
+    if (status == ROWTAP_OK)
+        *out = &writer->shown;
+    else
+        rowtap_chain_close(&writer->shown);
+    return status;
+}
+
+static rowtap_status check_append(store_writer *writer, const rowtap_offset *offset, const char *period,
+                                  rowtap_error **error)
+{
+    TRY(syncs_check(writer->syncs, NULL, error));
+    if (writer->is_broken)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "an earlier append to %s failed\nClose the store, and open it and the capture again.",
+                    writer->store->root.path);
+    if (period) {
+        TRY(check_label(period, error));
+        TRY(check_label_order(writer, period, error));
+    }
+    int order = 0;
+    if (offset && writer->shown.offset)
+        TRY(rowtap_offset_compare(offset, writer->shown.offset, &order, error));
+    if (offset && order >= 0)
+        return ROWTAP_OK;
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "the batch does not follow the last commit of %s\nAppend the batches of a capture that was opened with "
+                "the store's offset, in order.",
+                writer->store->root.path);
+}
+
+static rowtap_status write_commit(store_writer *writer, const rowtap_batch *batch, rowtap_error **error)
+{
+    TRY(writer_begin_commit(writer, error));
+    TRY(writer_survey_tables(writer, false, error));
+    rowtap_event first = {.size = sizeof first};
+    bool has_time = rowtap_batch_event(batch, 0, &first) && (first.transaction || first.op == ROWTAP_OP_READ);
+    if (!has_time && writer_is_settled(writer))
+        TRY(writer_turn(writer, 0, error));
+    TRY(writer_add_events(writer, batch, error));
+    TRY(writer_survey_tables(writer, true, error));
+    return writer_end_commit(writer, error);
+}
+
+static void announce_commit(store_writer *writer, int64_t began_us)
+{
+    rowtap_offset *replaced = (rowtap_offset *)writer->shown.offset;
+    writer->shown.offset = rowtap_offset_retain(writer->offset);
+    rowtap_offset_free(replaced);
+    writer->stats.commits++;
+    writer->stats.append_us += (uint64_t)(clock_now_us() - began_us);
+    rowtap_chain_stats stats = writer->stats;
+    stats.bytes += writer->out.size - writer->found_bytes;
+    delta_mark end = {writer->opening.number, writer->out.size, writer->commit, writer->position, writer->settled};
+    syncs_add_commit(writer->syncs, &end, writer->offset, &stats);
+}
+
+rowtap_status rowtap_chain_append(rowtap_chain *chain, const rowtap_batch *batch, const char *period,
+                                  rowtap_error **error)
+{
+    store_writer *writer = writer_of(chain);
+    int64_t began_us = clock_now_us();
+    TRY(check_append(writer, rowtap_batch_offset(batch), period, error));
+    writer->offset = rowtap_batch_offset(batch);
+    writer->label = period ? period : writer->settings.label[0] ? writer->settings.label : NULL;
+    writer->now_us = MAX(clock_wall_us(), 1);
+    rowtap_status status = write_commit(writer, batch, error);
+    byte_set_free(&writer->offset_tables);
+    writer->is_broken = status != ROWTAP_OK;
+    if (status == ROWTAP_OK)
+        announce_commit(writer, began_us);
+    return status;
+}
+
+rowtap_status rowtap_chain_sync(rowtap_chain *chain, rowtap_offset **durable, rowtap_error **error)
+{
+    return syncs_request(writer_of(chain)->syncs, durable, error);
+}
+
+void rowtap_chain_measure(rowtap_chain *chain, rowtap_chain_stats *stats)
+{
+    rowtap_chain_stats ours = syncs_stats(writer_of(chain)->syncs);
+    sized_write(stats, &ours, sizeof ours);
+}
+
+/* After a failed fsync the system's cache may show bytes that are not on the disk, and that no later one will put
+ * there. They are cut off before the locks go, so that nobody takes them for commits. */
+static void finish_log(store_writer *writer)
+{
+    delta_mark durable;
+    if (syncs_check(writer->syncs, &durable, NULL) != ROWTAP_OK)
+        (void)writer_cut_back(writer->store, &durable, NULL);
+    else if (!writer->is_broken && writer->opening.number)
+        (void)writer_add_trailer(writer, NULL);
+}
+
+void rowtap_chain_close(rowtap_chain *chain)
+{
+    store_writer *writer = writer_of(chain);
+    if (!writer)
+        return;
+    if (writer->syncs)
+        finish_log(writer);
+    syncs_close(writer->syncs);
+    chain_writer_free(&writer->out);
+    file_close(&writer->lock);
+    chain_store_close(writer->store);
+    rowtap_offset_free((rowtap_offset *)writer->shown.offset);
+    for (size_t i = 0; i < writer->seen_count; i++)
+        rowtap_schema_free(writer->seen[i]);
+    memory_free(writer->seen);
+    memory_free(writer->values);
+    chain_catalog_free(&writer->catalog);
+    records_free(&writer->records);
+    page_builder_free(&writer->page);
+    buffer_free(&writer->open);
+    buffer_free(&writer->head);
+    buffer_free(&writer->payload);
+    memory_free(writer);
+}

@@ -1,0 +1,147 @@
+/* Taking up a log. Every whole commit is kept, synced or not, since a reader may have synced it. What follows the last
+ * is dropped, trailer included, and the writer goes on in that file. */
+#include "chain/write/writer.h"
+
+#include "base/error.h"
+#include "chain/delta/end.h"
+#include "chain/delta/walk.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+/* Notes where the changes that make up the offset begin. It checks every block of the file on the way. */
+static rowtap_status walk_file(delta_walk *walk, const delta_mark *end, uint64_t *whole_at, rowtap_error **error)
+{
+    while (walk->at < end->size) {
+        TRY(delta_walk_look(walk, true, error));
+        bool holds = false;
+        if (walk->block.kind == CHAIN_BLOCK_CHANGES || walk->block.kind == CHAIN_BLOCK_PAGE)
+            TRY(delta_walk_touch(walk, CHAIN_NO_TABLE, &holds, error));
+        if (walk->block.kind == CHAIN_BLOCK_COMMIT && walk->head.number[COMMIT_IS_WHOLE])
+            *whole_at = walk->at;
+        TRY(delta_walk_pass(walk, error));
+    }
+    if (!*whole_at || walk->block.kind != CHAIN_BLOCK_COMMIT || walk->place.commit != end->commit ||
+        walk->position != end->position)
+        return WALK_DAMAGED(walk, "the commit that the store's mark names is not there", error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status load_offset(store_writer *writer, chain_reader *reader, uint64_t at, rowtap_error **error)
+{
+    for (chain_block block; at < reader->limit; at = block.end) {
+        TRY(chain_reader_head(reader, at, &block, error));
+        if (block.kind != CHAIN_BLOCK_COMMIT)
+            continue;
+        TRY(chain_reader_load(reader, at, &block, error));
+        rowtap_offset *next = NULL;
+        TRY(rowtap_offset_apply(writer->shown.offset, block.payload, &next, error));
+        *(writer->shown.offset ? &writer->changed_bytes : &writer->whole_bytes) += block.payload.size;
+        rowtap_offset_free((rowtap_offset *)writer->shown.offset);
+        writer->shown.offset = next;
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status load_state(store_writer *writer, delta_walk *walk, const delta_mark *end, rowtap_error **error)
+{
+    TRY(delta_walk_enter(walk, end->file, end->size, error));
+    if (walk->reader.is_newer)
+        return FAIL(error, ROWTAP_BAD_OFFSET,
+                    "%s was written by a later release, so this one can only read it\nUpgrade rowtap.",
+                    writer->store->root.path);
+    writer->opening = walk->opening;
+    writer->opening_end = walk->at;
+    uint64_t whole_at = 0;
+    TRY(walk_file(walk, end, &whole_at, error));
+    writer->commit = end->commit;
+    writer->position = end->position;
+    writer->settled = end->settled;
+    writer->catalog = walk->place.catalog;
+    writer->open = walk->open;
+    walk->place.catalog = (chain_catalog){0};
+    walk->open = (buffer){0};
+    return load_offset(writer, &walk->reader, whole_at, error);
+}
+
+static rowtap_status open_last(const chain_store *store, const delta_mark *end, chain_file **out, rowtap_error **error)
+{
+    char name[CHAIN_NAME_SIZE];
+    delta_file_name(end->file, name);
+    rowtap_status status = chain_file_open(&store->root, name, O_WRONLY, out, error);
+    return status == ROWTAP_END ? FAIL(error, ROWTAP_BAD_OFFSET, "%s/%s is missing", store->root.path, name) : status;
+}
+
+/* The newest file goes first, so that after a crash only the last one can lack its trailer. */
+rowtap_status writer_cut_back(const chain_store *store, const delta_mark *end, rowtap_error **error)
+{
+    uint64_t first = 0;
+    uint64_t last = 0;
+    TRY(delta_file_span(store, &first, &last, error));
+    for (; last > end->file; last--) {
+        char name[CHAIN_NAME_SIZE];
+        delta_file_name(last, name);
+        TRY(folder_remove(&store->root, name, error));
+        TRY(folder_sync_child(&store->root, DELTA_FOLDER, error));
+    }
+    if (!end->file)
+        return ROWTAP_OK;
+    chain_file *kept = NULL;
+    TRY(open_last(store, end, &kept, error));
+    rowtap_status status = file_cut(&kept->handle, end->size, error);
+    if (status == ROWTAP_OK)
+        status = file_sync(&kept->handle, error);
+    chain_file_free(kept);
+    return status;
+}
+
+static rowtap_status go_on_in_last(store_writer *writer, const delta_mark *end, rowtap_error **error)
+{
+    chain_file *last = NULL;
+    TRY(open_last(writer->store, end, &last, error));
+    chain_writer_start(&writer->out, last, end->size);
+    syncs_use_file(writer->syncs, last);
+    chain_file_free(last);
+    writer->found_bytes = end->size;
+    return ROWTAP_OK;
+}
+
+/* No crash takes synced bytes away, but a cut or a copy of a live store can. Readers may have seen those positions, so
+ * they are never used again. */
+static void note_loss(store_writer *writer, const rowtap_config *config, const delta_mark *durable,
+                      const delta_mark *end)
+{
+    if (end->position >= durable->position)
+        return;
+    writer->floor = MAX(writer->floor, durable->position + 1);
+    rowtap_config_log(config, ROWTAP_SEVERITY_WARNING,
+                      "%s has lost the synced commits %" PRIu64 " to %" PRIu64 "; the capture asks the source for them "
+                      "again, and readers that had seen them must load in full",
+                      writer->store->root.path, end->commit + 1, durable->commit);
+}
+
+static rowtap_status recover(store_writer *writer, const rowtap_config *config, const chain_file *mark,
+                             rowtap_error **error)
+{
+    delta_mark durable;
+    delta_mark end;
+    TRY(delta_mark_read(mark, &durable, &writer->floor, error));
+    TRY(delta_find_last_commit(writer->store, &durable, &end, error));
+    delta_walk walk = {.store = writer->store};
+    rowtap_status status = end.file ? load_state(writer, &walk, &end, error) : ROWTAP_OK;
+    delta_walk_free(&walk);
+    TRY(status);
+    note_loss(writer, config, &durable, &end);
+    TRY(writer_cut_back(writer->store, &end, error));
+    TRY(syncs_open(mark, &end, writer->floor, writer->shown.offset, &writer->syncs, error));
+    return end.file ? go_on_in_last(writer, &end, error) : ROWTAP_OK;
+}
+
+rowtap_status writer_recover(store_writer *writer, const rowtap_config *config, rowtap_error **error)
+{
+    chain_file *mark = NULL;
+    TRY(chain_file_open(&writer->store->root, DELTA_MARK_NAME, O_RDWR | O_CREAT, &mark, error));
+    rowtap_status status = recover(writer, config, mark, error);
+    chain_file_free(mark);
+    return status;
+}
