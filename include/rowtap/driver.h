@@ -33,6 +33,8 @@ typedef struct rowtap_read_request {
     /* The read should see every transaction before this position; NULL outside a capture, where the watermark is not
      * used. Unless the watermark is exact, its `low` must be at or after this point, or the read is thrown away. */
     const rowtap_position *floor;
+    /* Unless NULL, a flag for each column whose values will not be looked at, so the driver may give NULL for them. */
+    const bool *unwanted;
 } rowtap_read_request;
 
 typedef enum rowtap_record_kind {

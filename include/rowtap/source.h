@@ -23,8 +23,9 @@ typedef void rowtap_reporter(void *context, rowtap_severity severity, const rowt
 ROWTAP_API rowtap_status rowtap_source_check(rowtap_source *source, rowtap_reporter *report, void *context,
                                              rowtap_error **error);
 
-/* Plans the next chunk of the configured tables, in key order and table by table, without reading it. The caller frees
- * *out. Returns ROWTAP_END after the last. */
+/* Plans the next chunk of the configured tables, in key order and table by table, without reading it. A table's first
+ * chunk is open at its start; after that, those whose keys the `filter` option rules out are passed over. The caller
+ * frees *out. Returns ROWTAP_END after the last. */
 ROWTAP_API rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out, rowtap_error **error);
 
 /* Starts one consistent read of a chunk, ending any earlier one. Fails with ROWTAP_TABLE_CHANGED if the table was

@@ -142,16 +142,18 @@ static rowtap_status plan_in_table(rowtap_source *source, rowtap_chosen_table *t
     driver_link link = source->link;
     if (!table->schema)
         TRY(link.driver->describe(link.connection, table->space, table->local_name, &table->schema, error));
+    TRY(selector_set_table(&source->selection, 0, table->schema, true, error));
     return splitter_plan(&source->split, link, table->schema, &source->rest, source->limits, plan, error);
 }
 
-rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out, rowtap_error **error)
+static bool may_show(const rowtap_source *source, const rowtap_range *range)
 {
-    *out = NULL;
-    TRY(choose_tables(source, error));
-    if (source->table == source->choice.count)
-        return ROWTAP_END;
+    return !source->selection.views || view_may_show(source->selection.views, range);
+}
 
+/* Leaves *out NULL for a chunk that the filter rules out. The first is always given, so that every table is seen. */
+static rowtap_status plan_one(rowtap_source *source, rowtap_chunk **out, rowtap_error **error)
+{
     rowtap_chosen_table *table = &source->choice.tables[source->table];
     chunk_plan plan = {0};
     rowtap_status status = ROWTAP_OK;
@@ -159,7 +161,7 @@ rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out,
     do
         status = plan_in_table(source, table, &plan, error);
     while (source_tries_again(source, start_ms, table->local_name, &status, error));
-    if (status == ROWTAP_OK)
+    if (status == ROWTAP_OK && (!plan.range.from.key || may_show(source, &plan.range)))
         status = chunk_new(table->schema, &plan.range, source->identity, source->comparator->name, out, error);
     if (status != ROWTAP_OK) {
         range_free(&plan.range);
@@ -169,11 +171,21 @@ rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out,
     bound_free(&plan.range.from);
     range_free(&source->rest);
     source->rest.from = plan.range.to;
-    if (!plan.range.to.key) {
+    if (!plan.range.to.key || !may_show(source, &source->rest)) {
+        range_free(&source->rest);
         source->table++;
         source->split = (splitter){0};
     }
     return ROWTAP_OK;
+}
+
+rowtap_status rowtap_source_plan_next(rowtap_source *source, rowtap_chunk **out, rowtap_error **error)
+{
+    *out = NULL;
+    TRY(choose_tables(source, error));
+    while (!*out && source->table < source->choice.count)
+        TRY(plan_one(source, out, error));
+    return *out ? ROWTAP_OK : ROWTAP_END;
 }
 
 rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk *chunk, rowtap_error **error)
@@ -192,6 +204,7 @@ rowtap_status rowtap_source_read_start(rowtap_source *source, const rowtap_chunk
                     name, chunk_key_order(chunk), source->comparator->name);
 
     TRY(selector_set_table(&source->selection, 0, request.schema, true, error));
+    request.unwanted = source->selection.views ? source->selection.views->unwanted : NULL;
 
     rowtap_status status = ROWTAP_OK;
     int64_t start_ms = clock_now_ms();

@@ -115,8 +115,10 @@ static rowtap_status open_read(worker *self, uint64_t rows)
 {
     const merge_read *read = self->read;
     /* One row more than fits says where to cut, if the range has grown since it was planned. */
-    rowtap_read_request request = {read->schema, read->range, read->schema->table.key_count ? rows + 1 : 0,
-                                   &rowtap_offset_head(read->floor)->position};
+    rowtap_read_request request = {.schema = read->schema,
+                                   .range = read->range,
+                                   .max_rows = read->schema->table.key_count ? rows + 1 : 0,
+                                   .floor = &rowtap_offset_head(read->floor)->position};
     rowtap_watermark watermark = {.size = sizeof watermark};
     TRY(self->link.driver->read_start(self->link.connection, &request, &watermark, &self->error));
     self->read_is_open = true;

@@ -202,3 +202,36 @@ bool filter_passes(const filter *test, const rowtap_block *rows, size_t row, boo
 {
     return members_pass(test, 0, test->count, true, rows, row, unknown);
 }
+
+typedef struct interval {
+    size_t column;
+    const rowtap_value *least;
+    const rowtap_value *greatest;
+} interval;
+
+static bool condition_may_pass(const filter_node *node, const interval *values)
+{
+    if (node->column != values->column || !node->constant)
+        return true;
+    int low = values->least ? rowtap_value_compare(NULL, values->least, node->constant) : -1;
+    int high = values->greatest ? rowtap_value_compare(NULL, values->greatest, node->constant) : 1;
+    return (low < 0 && (node->passes & IF_LESS)) || (high > 0 && (node->passes & IF_GREATER)) ||
+           (low <= 0 && high >= 0 && (node->passes & IF_EQUAL));
+}
+
+static bool members_may_pass(const filter *test, size_t first, size_t end, bool needs_all, const interval *values)
+{
+    for (size_t i = first; i < end; i = test->nodes[i].end) {
+        const filter_node *node = &test->nodes[i];
+        bool may = node->passes ? condition_may_pass(node, values)
+                                : members_may_pass(test, i + 1, node->end, node->needs_all, values);
+        if (may != needs_all)
+            return may;
+    }
+    return needs_all;
+}
+
+bool filter_may_pass(const filter *test, size_t column, const rowtap_value *least, const rowtap_value *greatest)
+{
+    return members_may_pass(test, 0, test->count, true, &(interval){column, least, greatest});
+}

@@ -27,4 +27,7 @@ bool filter_uses(const filter *test, size_t column);
 /* Sets *unknown, and otherwise leaves it alone, if the log left out a value that was looked at. */
 bool filter_passes(const filter *test, const rowtap_block *rows, size_t row, bool *unknown);
 
+/* False only if no row can pass whose `column` lies from `least` to `greatest`, both included; NULL is an open end. */
+bool filter_may_pass(const filter *test, size_t column, const rowtap_value *least, const rowtap_value *greatest);
+
 #endif

@@ -103,10 +103,24 @@ rowtap_status view_bind(rule_set *rules, const rowtap_driver *driver, const rowt
         return FAIL_NO_MEMORY(error);
     TRY(apply_rules(rules, out, out->kept, error));
     TRY(check_old_values(out, driver, error));
-    if (kept_before(out, count) < count)
+    if (kept_before(out, count) < count) {
+        for (size_t i = 0; i < count; i++)
+            out->kept[count + i] = !out->kept[i] && !filter_uses(&out->rows, i);
+        out->unwanted = out->kept + count;
         return project(out, error);
+    }
     memory_free(out->kept);
     out->kept = NULL;
     out->shown = rowtap_schema_retain(schema);
     return ROWTAP_OK;
+}
+
+/* A filter compares by value, so the range says nothing where the server has an order of its own. */
+bool view_may_show(const view *seen, const rowtap_range *range)
+{
+    const rowtap_key_part *first = rowtap_schema_key_part(seen->source, 0);
+    if (!first || first->ordered_by_server)
+        return true;
+    const rowtap_value *ends[] = {range->from.key, range->to.key};
+    return filter_may_pass(&seen->rows, first->column, ends[first->descending], ends[!first->descending]);
 }

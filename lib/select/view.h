@@ -11,6 +11,7 @@ typedef struct view {
     rowtap_schema *source;
     rowtap_schema *shown; /* the same, if no column is left out */
     bool *kept;           /* for each column of the source; NULL if all are */
+    const bool *unwanted; /* likewise: those that are neither kept nor filtered on. It shares the memory of `kept` */
     filter rows;
     bool needs_old_rows; /* the filter uses a column outside the key */
 } view;
@@ -20,5 +21,8 @@ typedef struct view {
 rowtap_status view_bind(rule_set *rules, const rowtap_driver *driver, const rowtap_schema *schema, view *out,
                         rowtap_error **error);
 void view_free(view *seen);
+
+/* False only if no row with a key in the range can pass the filter. */
+bool view_may_show(const view *seen, const rowtap_range *range);
 
 #endif

@@ -31,7 +31,8 @@ static size_t take_rows(const scanned *table, row_text rows[SAMPLE_ROWS])
 static size_t read_range(const scanned *table, rowtap_range range, uint64_t max_rows, row_text rows[SAMPLE_ROWS])
 {
     rowtap_watermark watermark;
-    assert_ok(link_read_start(&table->link, (rowtap_read_request){table->schema, range, max_rows, NULL}, &watermark));
+    rowtap_read_request request = {.schema = table->schema, .range = range, .max_rows = max_rows};
+    assert_ok(link_read_start(&table->link, request, &watermark));
     return take_rows(table, rows);
 }
 
@@ -243,6 +244,26 @@ START_TEST(a_read_stops_at_its_limit_and_may_be_ended_early)
 }
 END_TEST
 
+START_TEST(an_unwanted_column_leaves_the_others_as_they_are)
+{
+    scanned table;
+    scan(&table, (sample)_i);
+    size_t last = sample_shapes[_i].column_count - 1;
+    bool unwanted[SAMPLE_MAX_COLUMNS] = {false};
+    unwanted[last] = true;
+    rowtap_watermark watermark;
+    assert_ok(
+        link_read_start(&table.link, (rowtap_read_request){.schema = table.schema, .unwanted = unwanted}, &watermark));
+    row_text rows[SAMPLE_ROWS];
+    ck_assert_uint_eq(take_rows(&table, rows), SAMPLE_ROWS);
+    for (size_t rank = 0; rank < SAMPLE_ROWS; rank++) {
+        row_text wanted = text_of_values(NULL, table.keys[rank], last);
+        ck_assert_mem_eq(rows[rank].text, wanted.text, strlen(wanted.text));
+    }
+    finish(&table);
+}
+END_TEST
+
 START_TEST(a_read_does_not_see_what_is_written_after_it_starts)
 {
     scanned table;
@@ -280,6 +301,7 @@ void add_read_tests(TCase *tests)
     add_for_tables(tests, find_key_counts_from_either_end_of_a_range, SAMPLE_NOTES);
     add_for_tables(tests, keys_are_placed_in_the_order_of_the_scans, SAMPLE_NOTES);
     add_for_tables(tests, a_read_stops_at_its_limit_and_may_be_ended_early, SAMPLE_COUNT);
+    add_for_tables(tests, an_unwanted_column_leaves_the_others_as_they_are, SAMPLE_NOTES);
     tcase_add_test(tests, a_read_does_not_see_what_is_written_after_it_starts);
     if (tested->add_column)
         add_for_tables(tests, an_altered_table_is_not_read_but_its_keys_are_still_placed, SAMPLE_COUNT);

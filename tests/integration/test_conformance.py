@@ -8,7 +8,9 @@ import pytest
 from harness import paths
 
 
-@pytest.mark.parametrize("part", ["reads", "log", "watermarks", "replays", pytest.param("captures", marks=pytest.mark.smoke)])
+@pytest.mark.parametrize(
+    "part", ["reads", "log", "watermarks", "replays", pytest.param("captures", marks=pytest.mark.smoke)]
+)
 def test_the_driver_keeps_its_contract(db, part):
     # The suite connects hundreds of times, and handshakes would take most of its time.
     uri = db.uri() + ("?tls=disabled" if db.engine == "mysql" else "")

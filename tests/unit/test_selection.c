@@ -161,6 +161,44 @@ START_TEST(a_chunk_that_is_read_alone_is_selected_too)
 }
 END_TEST
 
+/* Chunks hold ten keys each. The first is always kept. So is one that ends at a key that passes, as it would be for a
+ * key of several parts. */
+static const struct {
+    const char *filter;
+    size_t chunks;
+    size_t rows;
+} pruned[] = {
+    {"test.t0: c0 > 101 AND c0 < 125", 4, 23},
+    {"test.t0: c0 IN (5, 255, 9999)", 3, 2},
+    {"test.t0: c0 = 100", 3, 1},
+    {"test.t0: c0 < 3 OR (c0 >= 495 AND c1 = 1)", 2, 8},
+    {"test.t0: c0 < 3 OR c1 = 2", 50, 3},
+    {"test.t0: c0 <> 7", 50, 499},
+    {"test.t0: c0 < 5 AND c0 > 400", 1, 0},
+};
+
+START_TEST(a_plan_passes_over_chunks_that_the_filter_rules_out)
+{
+    rig_set(test, "filter", pruned[_i].filter);
+    rowtap_source *source = NULL;
+    assert_ok(rowtap_source_open(test->config, &source, &test_error));
+    size_t chunks = 0;
+    size_t rows = 0;
+    for (rowtap_chunk *chunk; rowtap_source_plan_next(source, &chunk, &test_error) == ROWTAP_OK; chunks++) {
+        assert_ok(rowtap_source_read_start(source, chunk, &test_error));
+        for (rowtap_batch *batch; rowtap_source_read_next(source, &batch, &test_error) == ROWTAP_OK;) {
+            rows += rowtap_batch_count(batch);
+            rowtap_batch_free(batch);
+        }
+        rowtap_chunk_free(chunk);
+    }
+    ck_assert_ptr_null(test_error);
+    ck_assert_uint_eq(chunks, pruned[_i].chunks);
+    ck_assert_uint_eq(rows, pruned[_i].rows);
+    rowtap_source_close(source);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -169,6 +207,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, changed_rules_need_the_table_copied_again);
     tcase_add_test(tests, a_rule_that_does_not_fit_is_refused_before_any_batch);
     tcase_add_test(tests, a_chunk_that_is_read_alone_is_selected_too);
+    tcase_add_loop_test(tests, a_plan_passes_over_chunks_that_the_filter_rules_out, 0, (int)COUNT_OF(pruned));
 }
 
 int main(void)

@@ -63,15 +63,14 @@ static rowtap_status read_chunk(verification *run, const rowtap_chunk *chunk, ro
     return status == ROWTAP_END ? ROWTAP_OK : status;
 }
 
-/* A table's first chunk is open at its start, and its last at its end. */
+/* A table's first chunk is open at its start. Under a filter, its last need not be open at its end. */
 static rowtap_status verify_chunk(verification *run, const rowtap_chunk *chunk, rowtap_error **error)
 {
-    const rowtap_range *range = &chunk->range;
-    if (!range->from.key)
+    if (!chunk->range.from.key) {
+        TRY(compare_finish(&run->compared, error));
         TRY(start_table(run, chunk->schema, error));
-    if (run->compared.table)
-        TRY(read_chunk(run, chunk, error));
-    return range->to.key ? ROWTAP_OK : compare_finish(&run->compared, error);
+    }
+    return run->compared.table ? read_chunk(run, chunk, error) : ROWTAP_OK;
 }
 
 static rowtap_status verify_tables(verification *run, rowtap_error **error)
@@ -84,7 +83,7 @@ static rowtap_status verify_tables(verification *run, rowtap_error **error)
             status = verify_chunk(run, chunk, error);
         rowtap_chunk_free(chunk);
     }
-    return status == ROWTAP_END ? ROWTAP_OK : status;
+    return status == ROWTAP_END ? compare_finish(&run->compared, error) : status;
 }
 
 static rowtap_status measure(const verification *run, log_end *out, rowtap_error **error)

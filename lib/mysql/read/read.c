@@ -148,7 +148,8 @@ static rowtap_status start_read(chunk_reader *reader, const rowtap_read_request 
         if (rowtap_point_compare(watermark->high, watermark->low) < 0)
             return FAIL(error, ROWTAP_DISCONNECTED, "the server's log now ends before %s", request->floor->text);
     }
-    return start_scan(reader, (range_scan){.range = request->range, .max_rows = request->max_rows}, false, error);
+    range_scan scan = {.range = request->range, .unwanted = request->unwanted, .max_rows = request->max_rows};
+    return start_scan(reader, scan, false, error);
 }
 
 rowtap_status chunk_reader_start(chunk_reader *reader, const rowtap_read_request *request, rowtap_watermark *watermark,

@@ -195,7 +195,10 @@ void select_write(buffer *sql, const range_scan *scan)
 {
     for (size_t i = 0; i < scan->column_count; i++) {
         buffer_append_text(sql, i ? ", " : "SELECT ");
-        result_append_expression(sql, &scan->order->model->columns[scan->columns ? scan->columns[i] : i]);
+        if (scan->unwanted && scan->unwanted[i])
+            buffer_append_text(sql, "NULL");
+        else
+            result_append_expression(sql, &scan->order->model->columns[scan->columns ? scan->columns[i] : i]);
     }
     if (select_has_verdict(scan))
         append_verdict(sql, scan);

@@ -9,6 +9,7 @@ typedef struct range_scan {
     rowtap_range range;    /* whose keys have passed order_check_key */
     const size_t *columns; /* indexes into the model; NULL for the first `column_count` */
     size_t column_count;
+    const bool *unwanted; /* columns to select as NULL; may be NULL */
     uint64_t skip;
     uint64_t max_rows; /* 0 for all */
     bool backward;

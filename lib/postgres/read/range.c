@@ -164,7 +164,10 @@ static void append_piece(buffer *out, const pg_scan *scan, size_t shared, int pi
     buffer_append_text(out, "SELECT ");
     for (size_t i = 0; i < (scan->keys_only ? table->key_count : table->column_count); i++) {
         buffer_append_text(out, i ? ", " : "");
-        append_selected(out, scan->keys_only ? key_column(table, i) : &table->columns[i]);
+        if (scan->unwanted && scan->unwanted[i])
+            buffer_append_text(out, "NULL::bool");
+        else
+            append_selected(out, scan->keys_only ? key_column(table, i) : &table->columns[i]);
     }
     buffer_append_text(out, " FROM ");
     pg_append_relation(out, table);

@@ -13,7 +13,8 @@ typedef struct pg_scan {
     bool keys_only;
     bool backward;
     uint64_t skip;
-    uint64_t max_rows; /* 0 for all */
+    uint64_t max_rows;    /* 0 for all */
+    const bool *unwanted; /* columns to select as NULL; may be NULL */
 } pg_scan;
 
 /* The table as FROM and LOCK name it: with its partitions, but without tables that inherit from it. */

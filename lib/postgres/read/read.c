@@ -287,7 +287,10 @@ rowtap_status pg_read_start(void *handle, const rowtap_read_request *request, ro
     pg_connection *connection = handle;
     TRY(pg_connection_use(connection, request->schema, error));
     TRY(wait_for_older_transactions(connection, error));
-    pg_scan scan = {.table = connection->table, .range = request->range, .max_rows = request->max_rows};
+    pg_scan scan = {.table = connection->table,
+                    .range = request->range,
+                    .max_rows = request->max_rows,
+                    .unwanted = request->unwanted};
     uint64_t high_before = connection->snapshot.high;
     TRY(start_copy(connection, &scan, error));
     give_watermark(connection, high_before, watermark);

@@ -124,3 +124,10 @@ def test_column_lists_and_filters_are_those_of_the_capture(db, replica):
         ("t", "extra", {"id": 3}),
     ]
     assert faults(replica, options={"columns": f"{db.table('t')}: id"}) == [("t", "schema-differs")]
+
+
+def test_rows_in_chunks_that_a_filter_rules_out_are_extra(db, replica):
+    db.run("CREATE TABLE t(id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3), (4), (5), (6), (7)")
+    replica.catch_up()
+    found = faults(replica, options={"filter": f"{db.table('t')}: id = 4", "chunk.rows": 1})
+    assert found == [("t", "extra", {"id": key}) for key in (1, 2, 3, 5, 6, 7)]
