@@ -268,5 +268,8 @@ rowtap_status rowtap_source_drop(rowtap_source *source, const rowtap_offset *off
     const rowtap_head *head = offset ? rowtap_offset_head(offset) : NULL;
     if (head)
         TRY(identity_check(head, driver, source->identity, error));
+    else if (!rowtap_config_get(source->config, "name"))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "nothing says which capture to drop\nGive its offset, or set the option name.");
     return driver->drop ? driver->drop(source->link.connection, head, error) : ROWTAP_OK;
 }

@@ -315,6 +315,15 @@ START_TEST(reads_that_always_lose_their_link_end_the_capture_although_the_log_mo
 }
 END_TEST
 
+START_TEST(nothing_is_dropped_without_an_offset_or_a_name)
+{
+    rowtap_source *source = NULL;
+    assert_ok(rowtap_source_open(test->config, &source, &test_error));
+    assert_fails(rowtap_source_drop(source, NULL, &test_error), ROWTAP_BAD_USAGE, "which capture");
+    rowtap_source_close(source);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -328,6 +337,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_table_and_its_rules_arrive_as_one_step_that_is_no_link_failure);
     tcase_add_test(tests, reads_that_always_lose_their_link_end_the_capture_although_the_log_moves);
     tcase_add_test(tests, lost_history_is_copied_again_only_on_request);
+    tcase_add_test(tests, nothing_is_dropped_without_an_offset_or_a_name);
 }
 
 int main(void)

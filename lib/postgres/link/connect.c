@@ -29,8 +29,6 @@ static const char settings_sql[] =
 /* The last column makes the server notice a client that left while it waits for a lock; not every system can. */
 static const char facts_sql[] =
     "SELECT system_identifier || '/' || d.oid, pg_postmaster_start_time(), "
-    " left('rowtap_' || regexp_replace(datname::text COLLATE \"C\", '[^a-z0-9_]', '_', 'g'), 52) || "
-    "  CASE WHEN datname !~ '^[a-z0-9_]{1,45}$' THEN '_' || d.oid ELSE '' END, "
     " getdatabaseencoding() IN ('UTF8', 'SQL_ASCII'), current_setting('wal_block_size'), "
     " pg_size_bytes(current_setting('wal_segment_size')), pg_is_in_recovery(), "
     " CASE WHEN version() LIKE '%linux%' THEN set_config('client_connection_check_interval', '1s', false) END "
@@ -118,9 +116,8 @@ static rowtap_status meet_server(pg_link *link, const PGresult *facts, rowtap_er
     pg_cells cells = pg_cells_of(facts, 0);
     snprintf(server.identity, sizeof server.identity, "%s", pg_cell_text(&cells));
     snprintf(server.started, sizeof server.started, "%s", pg_cell_text(&cells));
-    const char *default_name = pg_cell_text(&cells);
     const char *name = rowtap_config_get(link->source->config, "name");
-    snprintf(server.name, sizeof server.name, "%s", name ? name : default_name);
+    snprintf(server.name, sizeof server.name, "%s", name ? name : "rowtap");
     server.utf8 = pg_cell_flag(&cells);
     server.page_size = (uint64_t)pg_cell_number(&cells);
     server.segment_size = (uint64_t)pg_cell_number(&cells);

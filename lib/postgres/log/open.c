@@ -268,10 +268,23 @@ static rowtap_status define_new_tables(opening *work, rowtap_error **error)
     return ROWTAP_OK;
 }
 
+/* A default would be shared by strangers, and the later one would adopt the slot from under the earlier. */
+static rowtap_status require_name(const opening *work, rowtap_error **error)
+{
+    const rowtap_config *config = work->log->source->config;
+    bool may_start = !work->resume || text_equal(rowtap_config_get(config, "on_history_lost"), "copy-again");
+    if (may_start && !work->temporary && !rowtap_config_get(config, "name"))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "the capture has no name for its replication slot\nSet the option name to one that no other "
+                    "capture of this server uses, or set temporary if it will never be resumed.");
+    return ROWTAP_OK;
+}
+
 static rowtap_status open_log(opening *work, size_t count, rowtap_error **error)
 {
     pg_log *log = work->log;
     uint64_t flushed = 0;
+    TRY(require_name(work, error));
     TRY(pg_log_recall_state(log->source, work->resume, &log->state, error));
     if (work->resume)
         TRY(recall_position(log, work->resume, error));

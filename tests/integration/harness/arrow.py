@@ -37,7 +37,7 @@ class ArrowHost:
         driver.restype = c_void_p
         self.config, self.offset = c_void_p(), c_void_p()
         self.call("config_new", c_void_p(driver()), byref(self.config))
-        for key, value in {"source": db.uri(), "tables": db.table("t"), "until": "caught-up"}.items():
+        for key, value in {"source": db.uri(), "tables": db.table("t"), "name": "arrow", "until": "caught-up"}.items():
             self.call("config_set", self.config, key.encode(), value.encode())
 
     def call(self, name, *arguments):

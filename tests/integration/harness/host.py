@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import zlib
 from typing import NamedTuple
 
 from . import paths
@@ -40,7 +41,7 @@ class CaptureError(Exception):
 class Host:
     """Host(db, "t", "other.*", options={"chunk.rows": 100}) starts a capture; with no table it takes all of db's.
 
-    options          over DEFAULT_OPTIONS; None unsets one. "source" is db.uri() unless given
+    options          over DEFAULT_OPTIONS; None unsets one. Unless given, "source" and "name" come from db
     paused           the gates that are shut from the start
     offset           a blob to resume from, with the `oracle` that holds the events before it
     ack              whether each stored batch is acknowledged
@@ -59,7 +60,8 @@ class Host:
     ):
         self.db = db
         patterns = ",".join(db.table(table) for table in tables or ["*"])
-        self.options = DEFAULT_OPTIONS | {"source": db.uri(), "tables": patterns} | (options or {})
+        name = f"host_{zlib.crc32(db.name.encode()):x}"
+        self.options = DEFAULT_OPTIONS | {"source": db.uri(), "tables": patterns, "name": name} | (options or {})
         self.paused = set(paused)
         self.offset = offset
         self.oracle = oracle or Oracle()

@@ -216,12 +216,11 @@ def test_a_run_with_no_state_leaves_nothing(db, rowtap):
     assert leftovers(db) == []
 
 
-def test_databases_get_slots_of_their_own(server, db, new_host):
-    for name in ("Shop", "shop", "s" * 63):
-        other = server.new_database(name)
-        other.run(SIX_ROWS)
-        streaming(new_host, other, "t")
-    assert len(server.run("SELECT 1 FROM pg_replication_slots")) == 3
+def test_the_command_gives_each_state_a_slot_of_its_own(server, db, rowtap):
+    db.run(SIX_ROWS)
+    for state in ("a", "b", "a"):
+        rowtap.run("capture", db.uri(), "-t", "public.t", "--state", state, "--until", "caught-up")
+    assert len(server.run("SELECT 1 FROM pg_replication_slots")) == 2
 
 
 def test_more_tables_than_one_statement_takes(db, new_host):
@@ -233,3 +232,11 @@ def test_more_tables_than_one_statement_takes(db, new_host):
     host.start()
     host.run_until_caught_up()
     assert [host.oracle.rows(name) for name in names] == [[{"id": 1, "c": 7}]] * len(names)
+
+
+def test_a_capture_with_no_name_is_refused_before_it_can_take_anothers_slot(db, new_host):
+    db.run("CREATE TABLE t(id int PRIMARY KEY)")
+    error = refusal(new_host, db, "t", options={"name": None})
+    assert (error.status, "option name" in error.remedy) == ("bad-usage", True)
+    assert db.run("SELECT slot_name FROM pg_replication_slots UNION SELECT pubname FROM pg_publication") == []
+    streaming(new_host, db, "t", options={"name": None, "temporary": True})
