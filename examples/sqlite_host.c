@@ -4,112 +4,85 @@
 #include <rowtap/postgres.h>
 #include <rowtap/rowtap.h>
 
+#include <err.h>
 #include <sqlite3.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static sqlite3 *db;
 static rowtap_error *error;
 
-static void require(bool done)
+/* Both libraries return 0 for success. */
+static void check(int failed)
 {
-    if (done)
-        return;
-    (void)fprintf(stderr, "%s\n%s\n", error ? error->message : sqlite3_errmsg(db),
-                  error && error->remedy ? error->remedy : "");
-    exit(EXIT_FAILURE);
+    if (failed)
+        errx(1, "%s\n%s", error ? error->message : sqlite3_errmsg(db), error && error->remedy ? error->remedy : "");
 }
 
-static sqlite3_stmt *prepare(const char *sql)
+/* ?1 is the old id, ?2 the new one, ?3 the value's bytes, and ?4 whether an update left it out as unchanged. */
+static void run(const char *sql, int64_t old_id, int64_t id, rowtap_value value)
 {
     sqlite3_stmt *statement = NULL;
-    require(sqlite3_prepare_v2(db, sql, -1, &statement, NULL) == SQLITE_OK);
-    return statement;
+    check(sqlite3_prepare_v2(db, sql, -1, &statement, NULL));
+    sqlite3_bind_int64(statement, 1, old_id);
+    sqlite3_bind_int64(statement, 2, id);
+    if (value.state == ROWTAP_VALUE_PRESENT)
+        sqlite3_bind_blob(statement, 3, value.bytes.data, (int)value.bytes.size, SQLITE_STATIC);
+    sqlite3_bind_int(statement, 4, value.state == ROWTAP_VALUE_UNCHANGED);
+    check(sqlite3_step(statement) != SQLITE_DONE || sqlite3_finalize(statement));
 }
 
-static void run(sqlite3_stmt *statement)
+static rowtap_value cell(rowtap_row row, size_t column)
 {
-    require(sqlite3_step(statement) == SQLITE_DONE && sqlite3_finalize(statement) == SQLITE_OK);
-}
-
-/* ?1 is the old id, ?2 the new one, ?3 the name, and ?4 whether an update left the name out as unchanged. */
-static void apply(const rowtap_event *event, const char *sql)
-{
-    sqlite3_stmt *statement = prepare(sql);
-    sqlite3_bind_int64(statement, 1, rowtap_row_value(event->before.block ? event->before : event->after, 0).integer);
-    if (event->after.block) {
-        rowtap_value name = rowtap_row_value(event->after, 1);
-        sqlite3_bind_int64(statement, 2, rowtap_row_value(event->after, 0).integer);
-        if (name.state == ROWTAP_VALUE_PRESENT)
-            sqlite3_bind_text(statement, 3, name.bytes.data, (int)name.bytes.size, SQLITE_STATIC);
-        sqlite3_bind_int(statement, 4, name.state == ROWTAP_VALUE_UNCHANGED);
-    }
-    run(statement);
+    return row.block ? rowtap_row_value(row, column) : (rowtap_value){0};
 }
 
 static void store(const rowtap_batch *batch)
 {
-    run(prepare("BEGIN"));
+    static const char *const sql[] = {
+        [ROWTAP_OP_READ] = "INSERT INTO copy VALUES (?2, CAST(?3 AS TEXT))",
+        [ROWTAP_OP_INSERT] = "INSERT INTO copy VALUES (?2, CAST(?3 AS TEXT))",
+        [ROWTAP_OP_UPDATE] = "UPDATE copy SET id = ?2, name = iif(?4, name, CAST(?3 AS TEXT)) WHERE id = ?1",
+        [ROWTAP_OP_DELETE] = "DELETE FROM copy WHERE id = ?1",
+        [ROWTAP_OP_TRUNCATE] = "DELETE FROM copy"};
+    rowtap_value offset = {0};
+    check(rowtap_offset_serialize(rowtap_batch_offset(batch), &offset.bytes, &error) ||
+          sqlite3_exec(db, "BEGIN", 0, 0, 0));
     rowtap_event event = {.size = sizeof event};
     for (size_t i = 0; rowtap_batch_event(batch, i, &event); i++) {
-        if (event.op == ROWTAP_OP_READ || event.op == ROWTAP_OP_INSERT)
-            apply(&event, "INSERT INTO copy VALUES (?2, ?3)");
-        else if (event.op == ROWTAP_OP_UPDATE)
-            apply(&event, "UPDATE copy SET id = ?2, name = iif(?4, name, ?3) WHERE id = ?1");
-        else if (event.op == ROWTAP_OP_DELETE)
-            apply(&event, "DELETE FROM copy WHERE id = ?1");
-        else if (event.op == ROWTAP_OP_TRUNCATE)
-            run(prepare("DELETE FROM copy"));
+        rowtap_row old = event.before.block ? event.before : event.after;
+        if (event.op <= ROWTAP_OP_TRUNCATE)
+            run(sql[event.op], cell(old, 0).integer, cell(event.after, 0).integer, cell(event.after, 1));
     }
-    rowtap_bytes blob;
-    require(rowtap_offset_serialize(rowtap_batch_offset(batch), &blob, &error) == ROWTAP_OK);
-    sqlite3_stmt *save = prepare("REPLACE INTO state(rowid, blob) VALUES (1, ?)");
-    sqlite3_bind_blob(save, 1, blob.data, (int)blob.size, SQLITE_STATIC);
-    run(save);
-    run(prepare("COMMIT"));
-}
-
-static rowtap_offset *load_offset(void)
-{
-    run(prepare("CREATE TABLE IF NOT EXISTS copy(id INTEGER PRIMARY KEY, name TEXT)"));
-    run(prepare("CREATE TABLE IF NOT EXISTS state(blob BLOB)"));
-    sqlite3_stmt *load = prepare("SELECT (SELECT blob FROM state)");
-    require(sqlite3_step(load) == SQLITE_ROW);
-    rowtap_bytes blob = {sqlite3_column_blob(load, 0), (size_t)sqlite3_column_bytes(load, 0)};
-    rowtap_offset *offset = NULL;
-    require(!blob.data || rowtap_offset_parse(blob, &offset, &error) == ROWTAP_OK);
-    sqlite3_finalize(load);
-    return offset;
+    run("REPLACE INTO state(rowid, blob) VALUES (1, ?3)", 0, 0, offset);
+    check(sqlite3_exec(db, "COMMIT", 0, 0, 0));
 }
 
 int main(int count, char **words)
 {
-    if (count != 4) {
-        (void)fputs("usage: sqlite_host SOURCE TABLE FILE\n", stderr);
-        return EXIT_FAILURE;
-    }
-    require(sqlite3_open(words[3], &db) == SQLITE_OK && sqlite3_busy_timeout(db, 60000) == SQLITE_OK);
-    const rowtap_driver *driver =
-        strncmp(words[1], "postgres", 8) == 0 ? rowtap_postgres_driver() : rowtap_mysql_driver();
-    rowtap_offset *offset = load_offset();
+    if (count != 4)
+        errx(1, "usage: sqlite_host SOURCE TABLE FILE");
+    sqlite3_stmt *load = NULL;
+    check(sqlite3_open(words[3], &db) || sqlite3_busy_timeout(db, 60000) ||
+          sqlite3_exec(db, "CREATE TABLE IF NOT EXISTS copy(id INTEGER PRIMARY KEY, name TEXT)", 0, 0, 0) ||
+          sqlite3_exec(db, "CREATE TABLE IF NOT EXISTS state(blob BLOB)", 0, 0, 0) ||
+          sqlite3_prepare_v2(db, "SELECT max(blob) FROM state", -1, &load, NULL) || sqlite3_step(load) != SQLITE_ROW);
+    rowtap_bytes blob = {sqlite3_column_blob(load, 0), (size_t)sqlite3_column_bytes(load, 0)};
+    rowtap_offset *offset = NULL;
+    check((blob.data && rowtap_offset_parse(blob, &offset, &error)) || sqlite3_finalize(load));
+
     rowtap_config *config = NULL;
     rowtap_capture *capture = NULL;
-    require(rowtap_config_new(driver, &config, &error) == ROWTAP_OK &&
-            rowtap_config_set(config, "source", words[1], &error) == ROWTAP_OK &&
-            rowtap_config_set(config, "tables", words[2], &error) == ROWTAP_OK &&
-            rowtap_config_set(config, "name", "sqlite_host", &error) == ROWTAP_OK &&
-            rowtap_config_set(config, "until", "caught-up", &error) == ROWTAP_OK &&
-            rowtap_capture_open(config, offset, &capture, &error) == ROWTAP_OK);
-    rowtap_config_free(config);
-    rowtap_offset_free(offset);
-
-    for (rowtap_batch *batch = NULL; rowtap_capture_poll(capture, -1, &batch, &error) == ROWTAP_OK;) {
+    check(rowtap_config_new(words[1][0] == 'p' ? rowtap_postgres_driver() : rowtap_mysql_driver(), &config, &error) ||
+          rowtap_config_set(config, "source", words[1], &error) ||
+          rowtap_config_set(config, "tables", words[2], &error) ||
+          rowtap_config_set(config, "name", "sqlite_host", &error) ||
+          rowtap_config_set(config, "until", "caught-up", &error) ||
+          rowtap_capture_open(config, offset, &capture, &error));
+    for (rowtap_batch *batch; rowtap_capture_poll(capture, -1, &batch, &error) == ROWTAP_OK; rowtap_batch_free(batch)) {
         store(batch);
-        require(rowtap_capture_ack(capture, rowtap_batch_offset(batch), &error) == ROWTAP_OK);
-        rowtap_batch_free(batch);
+        check(rowtap_capture_ack(capture, rowtap_batch_offset(batch), &error) != ROWTAP_OK);
     }
     rowtap_capture_close(capture);
-    require(!error && sqlite3_close(db) == SQLITE_OK);
-    return EXIT_SUCCESS;
+    rowtap_config_free(config);
+    rowtap_offset_free(offset);
+    check(error || sqlite3_close(db));
 }
