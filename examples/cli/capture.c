@@ -83,7 +83,7 @@ static rowtap_status start(rowtap_config *config, const output *out, rowtap_capt
     else if (rowtap_config_get_number(config, "temporary"))
         return FAIL(error, ROWTAP_BAD_USAGE,
                     "a temporary capture cannot be resumed from a stored offset\nLeave out --state or -o temporary.");
-    else if (!out->resume)
+    else
         TRY(settings_name_after(config, out->home, error));
     if (out->lacks_schemas)
         TRY(rowtap_config_set(config, "repeat_schemas", "true", error));
@@ -98,7 +98,8 @@ rowtap_status command_capture(const arguments *given, rowtap_config *config, row
     rowtap_capture *capture = NULL;
     rowtap_status status = start(config, out, &capture, error);
     if (status == ROWTAP_OK) {
-        progress *bars = progress_new(capture, out->descriptor);
+        progress *bars =
+            progress_new(capture, rowtap_config_get(config, "copy_again") ? NULL : out->resume, out->descriptor);
         running = capture;
         status = pump(given, config, capture, out, bars, error);
         running = NULL;

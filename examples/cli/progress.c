@@ -3,6 +3,7 @@
 #include "progress.h"
 
 #include "console.h"
+#include "rows_left.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,11 +24,14 @@ enum {
 
 typedef struct table_progress {
     rowtap_table_stats stats;
-    double seconds; /* spent copying */
+    double seconds;   /* spent copying */
+    bool is_resumed;  /* an earlier run copied some of it */
+    double most_left; /* of its rows, when this run began */
 } table_progress;
 
 struct progress {
     rowtap_capture *capture;
+    rowtap_offset *resumed_from;
     bool shares_terminal;
     bool piped;
     double started;
@@ -51,7 +55,7 @@ static double now_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-progress *progress_new(rowtap_capture *capture, int events)
+progress *progress_new(rowtap_capture *capture, const rowtap_offset *resumed_from, int events)
 {
     const char *terminal = getenv("TERM");
     progress *bars =
@@ -60,6 +64,7 @@ progress *progress_new(rowtap_capture *capture, int events)
         return NULL;
     struct stat facts;
     *bars = (progress){.capture = capture,
+                       .resumed_from = rowtap_offset_retain(resumed_from),
                        .shares_terminal = isatty(events),
                        .piped = fstat(events, &facts) == 0 && S_ISFIFO(facts.st_mode),
                        .started = now_seconds()};
@@ -93,7 +98,10 @@ static void measure(progress *bars)
     for (size_t i = 0; i < bars->count; i++) {
         table_progress *table = &bars->tables[i];
         uint64_t rows_before = table->stats.rows_read;
+        bool was_copying = is_copying(&table->stats);
         rowtap_capture_table_stats(bars->capture, i, &table->stats);
+        if (!was_copying && is_copying(&table->stats) && table->seconds == 0)
+            table->is_resumed = rows_left(bars->resumed_from, table->stats.name, &table->most_left);
         if (is_copying(&table->stats) || table->stats.rows_read > rows_before)
             table->seconds += now - bars->updated;
         bars->done += table->stats.snapshot_done && !table->stats.set_aside;
@@ -155,14 +163,16 @@ static void draw_name(FILE *frame, const char *name, int width)
 }
 
 /* The total is the server's estimate, so a table that is not done stays below 100% and may have no time left to show.
- */
+ * After a resume, the time left is an upper bound. */
 static void draw_table(FILE *frame, const table_progress *table, int bar_width)
 {
     const rowtap_table_stats *stats = &table->stats;
     double rows = (double)stats->rows_read;
     double total = (double)stats->estimated_rows;
     double rate = table->seconds > 0 ? rows / table->seconds : 0;
-    double share = total > 0 ? rows / total : 0;
+    double earlier = table->is_resumed && total > table->most_left ? total - table->most_left : 0;
+    double left = total - earlier - rows;
+    double share = total > 0 ? (earlier + rows) / total : 0;
     int percent = share < 0.99 ? (int)(share * 100) : 99;
     percent = stats->snapshot_done ? 100 : percent;
 
@@ -182,8 +192,8 @@ static void draw_table(FILE *frame, const table_progress *table, int bar_width)
         (void)fputs("  set aside", frame);
     else if (stats->snapshot_done)
         (void)fputs("  done", frame);
-    else if (rate > 0 && total > rows)
-        (void)fprintf(frame, "  %s left", duration((total - rows) / rate).text);
+    else if (rate > 0 && left > 0)
+        (void)fprintf(frame, " %c%s left", table->is_resumed ? '<' : ' ', duration(left / rate).text);
     else
         (void)fputs(is_copying(stats) ? "  copying" : "  waiting", frame);
     (void)fputc('\n', frame);
@@ -273,6 +283,7 @@ void progress_finish(progress *bars)
     console_clear_status();
     if (bars->count > 0 && !bars->piped && may_draw(bars))
         draw(bars, true);
+    rowtap_offset_free(bars->resumed_from);
     free(bars->tables);
     free(bars);
 }

@@ -7,7 +7,7 @@
 typedef struct progress progress;
 
 /* NULL unless standard error is a terminal. `events` is the descriptor that events are written to, or -1. */
-progress *progress_new(rowtap_capture *capture, int events);
+progress *progress_new(rowtap_capture *capture, const rowtap_offset *resumed_from, int events);
 
 /* Redraws, if it is time to. */
 void progress_update(progress *bars);

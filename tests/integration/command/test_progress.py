@@ -84,6 +84,19 @@ def test_each_table_has_a_bar_with_its_rate_and_time_left(job, db, spawn, cleanu
     assert lines[2].startswith("2 of 2 tables copied")
 
 
+def test_a_resumed_bar_goes_on_from_what_earlier_runs_copied(job, db, spawn, cleanup):
+    job.insert(19980)
+    db.run("ANALYZE")
+    running = job.start(options={"chunk.rows": 100, "snapshot.max_rows_per_second": 4000})
+    running.wait_for(lambda: job.text().count('"read"') >= 4000, "a fifth of the rows")
+    running.stop()
+    copied = job.text().count('"read"')
+
+    terminal = Terminal(spawn, cleanup, *job.words(), *SLOWLY)
+    percent, rows = terminal.wait_for(r" (\d+)% +([1-9]\d*) rows +\d+/s <\d+:\d\d left$").groups()
+    assert abs(int(percent) - (copied + int(rows)) / 200) <= 1
+
+
 def test_many_tables_with_long_names_fit_the_screen(db, spawn, cleanup):
     db.run(";".join(f"CREATE TABLE {'long_' * 11}{n}(id INT PRIMARY KEY)" for n in range(40)))
     db.run(";".join(f"INSERT INTO {'long_' * 11}{n} SELECT generate_series(1, 1000)" for n in range(40)))
