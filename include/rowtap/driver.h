@@ -168,6 +168,10 @@ struct rowtap_driver {
      * before it. It advances over uncaptured log, and must reach any watermark's `high` without waiting for another
      * write. It still works after log_next has failed, and then lies before the fault. */
     rowtap_status (*log_position)(void *log, rowtap_position *position, rowtap_error **error);
+    /* Optional, for a source that can be read as of one place in its log, the pin. Until this is called, which is once
+     * every snapshot is done, the log stops at the pin, and each read and its watermark are as of there. The pin must
+     * stay the same on a resume that is `copying`. */
+    void (*log_unpin)(void *log);
     /* Asks for a mark record after everything that is committed now, changes of definition included. The engine has at
      * most one request open. */
     rowtap_status (*log_mark)(void *log, rowtap_error **error);

@@ -36,6 +36,7 @@ typedef struct rowtap_head {
     /* Never stored, and set only for a driver's log_open: the highest `high` of the kept watermarks. Delivered rows may
      * reflect the log up to there, so another server must share that much of it. */
     rowtap_point read_until;
+    bool copying; /* likewise: a table that is resumed has not finished its snapshot */
 } rowtap_head;
 
 typedef enum rowtap_phase {

@@ -139,6 +139,8 @@ static rowtap_status after_snapshot(reader *log)
 {
     session *run = log->run;
     shared *capture = run->capture;
+    if (log->copying && log->driver->log_unpin)
+        log->driver->log_unpin(run->log);
     log->copying = false;
     if (!capture->caught_up && !log->caught_up_mark)
         log->caught_up_mark = session_want_mark(run);

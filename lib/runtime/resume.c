@@ -166,6 +166,15 @@ static rowtap_point highest_watermark(const opening *open)
     return highest;
 }
 
+static bool resumes_a_copy(const opening *open)
+{
+    for (size_t i = open->choice.aside_count; i < open->choice.kept_end; i++) {
+        if (rowtap_offset_table(open->stored, open->choice.origins[i].index)->phase != ROWTAP_PHASE_STREAMING)
+            return true;
+    }
+    return false;
+}
+
 static rowtap_status open_log(opening *open, rowtap_error **error)
 {
     session *run = open->run;
@@ -184,6 +193,7 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
     run->aside_count = open->choice.aside_count;
     rowtap_head told = resume ? *resume : head;
     told.read_until = highest_watermark(open);
+    told.copying = resumes_a_copy(open);
     TRY(driver->log_open(run->control.connection, resume ? &told : NULL, open->choice.tables + run->aside_count,
                          open->choice.count - run->aside_count, &run->log, error));
     atomic_store(&run->log_is_open, true);

@@ -153,6 +153,9 @@ START_TEST(a_transaction_that_is_open_across_the_snapshot_comes_once)
     change_row(0, SAMPLE_NUMBERS, 16, 16);
     while (!run.copied.tables[SAMPLE_NUMBERS].done)
         take_batch();
+    /* A pinned snapshot is followed by what was committed during it. */
+    if (source.driver->log_unpin)
+        catch_up();
     size_t updates = run.copied.counts[ROWTAP_OP_UPDATE];
     tested->end(1, true);
     finish(ONLY(SAMPLE_NUMBERS));

@@ -58,6 +58,8 @@ static void open_log(driver_link *link, const rowtap_head *resume)
     assert_ok(link->driver->log_open(link->connection, resume, link->tables, link->table_count, &link->log, &failure));
     for (size_t i = 0; i < link->table_count; i++)
         ck_assert_ptr_nonnull(link->tables[i].schema);
+    if (link->driver->log_unpin)
+        link->driver->log_unpin(link->log);
 }
 
 driver_link link_follow(unsigned tables)
