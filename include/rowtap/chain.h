@@ -52,5 +52,50 @@ ROWTAP_API void rowtap_chain_measure(rowtap_chain *chain, rowtap_chain_stats *st
 /* Ends the last file and lets go of the store. A commit that was not synced may be kept or not. */
 ROWTAP_API void rowtap_chain_close(rowtap_chain *chain);
 
+/* The driver of a reader, whose `source` option is "chain:DIRECTORY". It lives for ever. */
+ROWTAP_API const rowtap_driver *rowtap_chain_driver(void);
+
+/* The next three take a configuration for that driver, and may run in any process beside the writer and the readers.
+ * Compactions and expiries of one store wait for each other, and tell the `log` hook what they did. */
+
+typedef struct rowtap_chain_compaction {
+    size_t size;
+    const char *period;   /* NULL for the newest */
+    bool overwrite;       /* otherwise a snapshot that exists is left as it is */
+    const char *group_by; /* columns, separated by commas; NULL for those of the last snapshot, and "" for none */
+    const char *group;    /* the label of the only group to write; NULL for all */
+} rowtap_chain_compaction;
+
+/* Writes the rows as of a period as its snapshot, within memory.max_bytes, for each table that the `tables` option
+ * names, or for all if it is not set. `request` may be NULL. */
+ROWTAP_API rowtap_status rowtap_chain_compact(const rowtap_config *config, const rowtap_chain_compaction *request,
+                                              rowtap_error **error);
+
+/* Deletes what no read of the period `before`, or of a later one, depends on. It concerns every table. */
+ROWTAP_API rowtap_status rowtap_chain_expire(const rowtap_config *config, const char *before, rowtap_error **error);
+
+/* One table's snapshot, or its changes, of one period. Made only by the library, so it may grow at its end. */
+typedef struct rowtap_chain_partition {
+    const char *table;
+    const char *period;
+    bool is_snapshot;
+    bool is_overwritten;  /* a later snapshot of the period has taken its place, and the next expiry may delete it */
+    const char *group_by; /* these two are NULL except in a snapshot with groups */
+    const char *group;
+    uint64_t first_position; /* where the changes begin; of a snapshot, the same as `position` */
+    uint64_t position;       /* in the delta log: what the snapshot equals, or where the changes end */
+    uint64_t commit;         /* the last before there */
+    uint64_t rows;           /* of a snapshot */
+    uint64_t bytes;          /* of its files, which a snapshot's groups share, as a period's tables do */
+} rowtap_chain_partition;
+
+/* The partition is borrowed. Any status but ROWTAP_OK ends the listing, which returns it. */
+typedef rowtap_status rowtap_chain_visitor(void *context, const rowtap_chain_partition *partition,
+                                           rowtap_error **error);
+
+/* Visits the snapshots of those same tables, and then their changes, each oldest first. */
+ROWTAP_API rowtap_status rowtap_chain_list(const rowtap_config *config, rowtap_chain_visitor *visit, void *context,
+                                           rowtap_error **error);
+
 ROWTAP_END_DECLS
 #endif

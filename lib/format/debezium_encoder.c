@@ -66,6 +66,10 @@ static debezium_rules read_rules(const rowtap_config *config)
 rowtap_status rowtap_debezium_new(const rowtap_config *config, rowtap_debezium **out, rowtap_error **error)
 {
     *out = NULL;
+    if (text_equal(rowtap_config_driver(config)->name, "chain"))
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "Debezium's records need the server's own positions, which a chain store's events lack\n"
+                    "Capture from the server, or use another format.");
     rowtap_debezium *encoder = memory_new(1, sizeof *encoder);
     if (!encoder)
         return FAIL_NO_MEMORY(error);

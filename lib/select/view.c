@@ -26,7 +26,8 @@ static rowtap_status check_old_values(view *seen, const rowtap_driver *driver, r
             return FAIL(
                 error, ROWTAP_BAD_SETUP,
                 "the filter of %s uses column %s, whose old value the log does not carry\n"
-                "Filter on key columns only, or have whole old rows logged (on PostgreSQL, REPLICA IDENTITY FULL).",
+                "Filter on key columns only, or have whole old rows logged (on PostgreSQL, REPLICA IDENTITY FULL; "
+                "into a chain store, also delta.old_rows=true).",
                 schema->table.name, schema->columns[i].name);
     }
     return ROWTAP_OK;

@@ -1,0 +1,192 @@
+/* The chain driver's table, its options, and the life of its source and connections. */
+#include <rowtap/chain.h>
+
+#include "chain/read/log.h"
+
+#include <poll.h>
+
+/* The store has no way to wake a reader, and a look at its end costs a few system calls. */
+enum {
+    POLL_MS = 5
+};
+
+static const rowtap_option options[] = {
+    {.size = sizeof(rowtap_option),
+     .key = "chain.as_of",
+     .kind = ROWTAP_OPTION_TEXT,
+     .help = "Deliver the rows as of this period, and then end."},
+    {.size = sizeof(rowtap_option),
+     .key = "chain.shards",
+     .kind = ROWTAP_OPTION_NUMBER,
+     .default_value = "1",
+     .min = 1,
+     .max = 65536,
+     .help = "How many readers share the rows, by a hash of their keys."},
+    {.size = sizeof(rowtap_option),
+     .key = "chain.shard",
+     .kind = ROWTAP_OPTION_NUMBER,
+     .default_value = "0",
+     .max = 65535,
+     .help = "Which of those this reader is, from 0."},
+    {0},
+};
+
+rowtap_status source_check_interrupt(const chain_source *source, rowtap_error **error)
+{
+    return spill_check_stop(&source->interrupted, error);
+}
+
+rowtap_status source_pause(const chain_source *source, int64_t most_ms, rowtap_error **error)
+{
+    poll(NULL, 0, (int)MIN(most_ms, POLL_MS));
+    return source_check_interrupt(source, error);
+}
+
+/* A pinned capture uses neither the share of the cap for changes that are held for reads, nor the log's. */
+state_settings source_state_settings(const chain_source *source)
+{
+    size_t cap = (size_t)rowtap_config_get_number(source->config, "memory.max_bytes");
+    return (state_settings){.store = source->store, .max_bytes = cap / 8, .stop = &source->interrupted};
+}
+
+static rowtap_status read_options(chain_source *source, rowtap_error **error)
+{
+    const rowtap_config *config = source->config;
+    source->as_of = rowtap_config_get(config, "chain.as_of");
+    source->share.index = (uint64_t)rowtap_config_get_number(config, "chain.shard");
+    source->share.count = (uint64_t)rowtap_config_get_number(config, "chain.shards");
+    if (source->share.index >= source->share.count)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "chain.shard is not less than chain.shards\nNumber the readers from 0, and tell each how many "
+                    "there are.");
+    if (source->as_of && !text_equal(rowtap_config_get(config, "start"), "snapshot"))
+        return FAIL(error, ROWTAP_BAD_USAGE, "chain.as_of gives rows and no changes\nLeave out the option start.");
+    return source->as_of ? vantage_check_period(source->as_of, error) : ROWTAP_OK;
+}
+
+static rowtap_status open_source(void *context, const rowtap_config *config, void **out, rowtap_error **error)
+{
+    (void)context;
+    chain_source *source = memory_new(1, sizeof *source);
+    if (!source)
+        return FAIL_NO_MEMORY(error);
+    source->config = config;
+    rowtap_status status = read_options(source, error);
+    if (status == ROWTAP_OK)
+        status = monitor_init(&source->lock, error);
+    if (status == ROWTAP_OK)
+        *out = source;
+    else
+        memory_free(source);
+    return status;
+}
+
+static void interrupt(void *source)
+{
+    atomic_store(&((chain_source *)source)->interrupted, true);
+}
+
+static void close_source(void *opened)
+{
+    chain_source *source = opened;
+    vantage_free(&source->newest);
+    vantage_free(&source->past);
+    chain_store_close(source->store);
+    monitor_destroy(&source->lock);
+    memory_free(source);
+}
+
+static rowtap_status connect_source(void *opened, void **connection, const char **identity, rowtap_error **error)
+{
+    chain_source *source = opened;
+    TRY(source_check_interrupt(source, error));
+    monitor_enter(&source->lock);
+    rowtap_status status = source->store ? ROWTAP_OK : vantage_open_store(source->config, &source->store, error);
+    monitor_leave(&source->lock);
+    TRY(status);
+    chain_connection *link = memory_new(1, sizeof *link);
+    if (!link)
+        return FAIL_NO_MEMORY(error);
+    link->source = source;
+    *connection = link;
+    *identity = source->store->identity;
+    return ROWTAP_OK;
+}
+
+static void disconnect(void *connection)
+{
+    chain_connection *link = connection;
+    monitor_enter(&link->source->lock);
+    connection_drop_state(link);
+    monitor_leave(&link->source->lock);
+    form_free(&link->form);
+    buffer_free(&link->from);
+    buffer_free(&link->limit);
+    buffer_free(&link->hashed);
+    memory_free(link);
+}
+
+static bool logs_old_rows(const rowtap_schema *schema)
+{
+    return note_of(schema).has_old_rows;
+}
+
+/* A read holds nothing that the next one cannot use. */
+static rowtap_status read_end(void *connection, rowtap_error **error)
+{
+    (void)connection;
+    (void)error;
+    return ROWTAP_OK;
+}
+
+static rowtap_status measure_log(void *connection, const rowtap_position *position, rowtap_log_extent *extent,
+                                 rowtap_error **error)
+{
+    const chain_source *source = ((chain_connection *)connection)->source;
+    uint64_t from = position->point.offset;
+    delta_span span;
+    TRY(vantage_list(source->store, &span, error));
+    extent->end.offset = source->as_of ? from : span.end.settled;
+    for (size_t i = 0; i < span.count; i++) {
+        /* Within a file, every event is taken to be of the same size. */
+        const delta_file *one = &span.files[i];
+        uint64_t first = MAX(one->position, from);
+        uint64_t last = MIN(one->end_position, extent->end.offset);
+        extent->retained_bytes += one->bytes;
+        if (first < last)
+            extent->lag_bytes += one->bytes / (one->end_position - one->position) * (last - first);
+    }
+    memory_free(span.files);
+    return ROWTAP_OK;
+}
+
+const rowtap_driver *rowtap_chain_driver(void)
+{
+    static const rowtap_driver driver = {
+        .size = sizeof driver,
+        .name = "chain",
+        .options = options,
+        .open = open_source,
+        .interrupt = interrupt,
+        .close = close_source,
+        .connect = connect_source,
+        .disconnect = disconnect,
+        .list_tables = chain_list_tables,
+        .describe = chain_describe,
+        .logs_old_rows = logs_old_rows,
+        .check = chain_check,
+        .estimate = chain_estimate,
+        .find_key = chain_find_key,
+        .read_start = chain_read_start,
+        .read_next = chain_read_next,
+        .read_end = read_end,
+        .log_open = chain_log_open,
+        .log_next = chain_log_next,
+        .log_position = chain_log_position,
+        .log_unpin = chain_log_unpin,
+        .log_mark = chain_log_mark,
+        .log_close = chain_log_close,
+        .measure_log = measure_log,
+    };
+    return &driver;
+}

@@ -1,0 +1,224 @@
+/* From events to records. Each step fills the record, or leaves its `kind` 0 if it has nothing for this reader. */
+#include "chain/read/log.h"
+
+#include <inttypes.h>
+
+/* How many events are passed over between two looks at the clock. */
+enum {
+    STEPS_PER_LOOK = 1024
+};
+
+static rowtap_status begin(chain_log *log, uint64_t position, const delta_transaction *transaction,
+                           rowtap_record *record, rowtap_error **error)
+{
+    buffer_clear(&log->label);
+    if (transaction)
+        buffer_append_text(&log->label, transaction->label);
+    else
+        buffer_printf(&log->label, "chain-%" PRIu64, position);
+    log->is_open = true;
+    log->ordinal = 0;
+    log->position = position;
+    *record = (rowtap_record){.kind = ROWTAP_RECORD_BEGIN, .label = buffer_text(&log->label), .point.offset = position};
+    if (transaction) {
+        record->xid = transaction->xid;
+        record->commit_time_us = transaction->commit_time_us;
+    }
+    return record->label ? ROWTAP_OK : FAIL_NO_MEMORY(error);
+}
+
+static void commit(chain_log *log, uint64_t end, rowtap_record *record)
+{
+    record->kind = log->is_open ? ROWTAP_RECORD_COMMIT : 0;
+    log->is_open = false;
+    log->resumed_ordinal = 0;
+    log->position = end;
+}
+
+static rowtap_status load_page(made_up *own, const delta_event *event, rowtap_error **error)
+{
+    chain_block block;
+    chain_reader_start(&own->blocks, event->page_file, UINT64_MAX);
+    TRY(chain_reader_load(&own->blocks, event->page_at, &block, error));
+    own->rows = cursor_over(block.payload);
+    for (uint64_t i = 0; i < event->page_skip; i++)
+        cells_next_row(&own->rows);
+    return form_bind(&own->form, event->schema, error);
+}
+
+static rowtap_status begin_own(chain_log *log, const delta_event *event, followed_table *table, rowtap_record *record,
+                               rowtap_error **error)
+{
+    made_up *own = &log->own;
+    bool reads = event->op == ROWTAP_OP_READ;
+    if (reads)
+        TRY(load_page(own, event, error));
+    own->kind = reads ? ROWTAP_RECORD_INSERT : ROWTAP_RECORD_TRUNCATE;
+    own->table = table;
+    own->left = reads ? event->page_rows : 1;
+    own->end = event->position + own->left;
+    return begin(log, event->position, NULL, record, error);
+}
+
+static rowtap_status step_own(chain_log *log, rowtap_record *record, rowtap_error **error)
+{
+    made_up *own = &log->own;
+    if (!own->left) {
+        own->kind = 0;
+        commit(log, own->end, record);
+        return ROWTAP_OK;
+    }
+    own->left--;
+    bool holds = true;
+    if (own->kind == ROWTAP_RECORD_INSERT) {
+        TRY(form_decode(&own->form, cells_next_row(&own->rows), error));
+        TRY(shard_holds(log->source->share, &log->hashed, own->form.schema, own->form.values, &holds, error));
+        record->after = own->form.values;
+    }
+    record->ordinal = ++log->ordinal;
+    record->table = own->table->index;
+    record->kind = holds && record->ordinal > log->resumed_ordinal ? own->kind : 0;
+    return ROWTAP_OK;
+}
+
+static followed_table *table_of(const chain_log *log, const delta_event *event)
+{
+    followed_table *table = event->table && event->table->id < log->table_count ? &log->tables[event->table->id] : NULL;
+    return table && table->is_chosen && event->position >= table->from ? table : NULL;
+}
+
+/* The source's ordinal is kept, unless it is taken by a truncate that a resumed writer put into the transaction. */
+static rowtap_status take_in_transaction(chain_log *log, const delta_event *event, const followed_table *table,
+                                         rowtap_record *record, rowtap_error **error)
+{
+    log->ordinal = MAX(event->ordinal, log->ordinal + 1);
+    if (log->ordinal <= log->resumed_ordinal || (!table && event->op != ROWTAP_OP_MESSAGE))
+        return ROWTAP_OK;
+    record->ordinal = log->ordinal;
+    record->table = table ? table->index : 0;
+    return log_take_change(log, event, record, error);
+}
+
+static rowtap_status refuse_inside(const chain_log *log, rowtap_error **error)
+{
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "position %" PRIu64 " lies inside a transaction\nStart where `rowtap chain list` or an offset shows.",
+                log->position);
+}
+
+static rowtap_status take_event(chain_log *log, const delta_event *event, rowtap_record *record, rowtap_error **error)
+{
+    followed_table *table = table_of(log, event);
+    const char *name = table ? rowtap_schema_table(table->schema)->name : NULL;
+    switch (event->op) {
+    case ROWTAP_OP_BEGIN:
+        return begin(log, event->position, event->transaction, record, error);
+    case ROWTAP_OP_HISTORY_LOST:
+        rowtap_config_log(log->source->config, ROWTAP_SEVERITY_WARNING,
+                          "the writer of %s lost its source's history, and copied every table again",
+                          log->source->store->root.path);
+        commit(log, event->position + 1, record);
+        return ROWTAP_OK;
+    case ROWTAP_OP_COMMIT:
+        commit(log, event->position + 1, record);
+        return ROWTAP_OK;
+    case ROWTAP_OP_SET_ASIDE:
+        return !table ? ROWTAP_OK
+                      : FAIL_TABLE(error, ROWTAP_COPY_AGAIN, name,
+                                   "the writer of %s stopped following %s: %.*s\nLeave the table out, or once the "
+                                   "writer has it again, resume with the option copy_again=%s.",
+                                   log->source->store->root.path, name, (int)event->content.size, event->content.data,
+                                   name);
+    case ROWTAP_OP_SCHEMA:
+        return table ? log_take_schema(log, event, table, record, error) : ROWTAP_OK;
+    case ROWTAP_OP_SNAPSHOT_DONE:
+        return ROWTAP_OK;
+    default:
+        break;
+    }
+    if (log->is_open)
+        return take_in_transaction(log, event, table, record, error);
+    if (event->transaction)
+        return refuse_inside(log, error);
+    return table ? begin_own(log, event, table, record, error) : ROWTAP_OK;
+}
+
+/* A caught-up event must not come while the writer is still filling one of the tables. */
+static bool may_mark(const chain_log *log)
+{
+    const chain_catalog *catalog = &delta_cursor_place(log->reader)->catalog;
+    for (size_t id = 0; !log->source->as_of && id < MIN(catalog->count, log->table_count); id++) {
+        if (log->tables[id].is_chosen && catalog->tables[id].state == CHAIN_TABLE_COPYING)
+            return false;
+    }
+    return true;
+}
+
+static rowtap_status step(chain_log *log, rowtap_record *record, rowtap_error **error)
+{
+    if (log->own.kind)
+        return step_own(log, record, error);
+    if (!log->is_open && log->position >= log->until) {
+        log->until = UINT64_MAX;
+        record->kind = ROWTAP_RECORD_UNTIL;
+        return ROWTAP_OK;
+    }
+    if (!log->is_open && log->position >= log->mark && may_mark(log)) {
+        log->mark = UINT64_MAX;
+        record->kind = ROWTAP_RECORD_MARK;
+        return ROWTAP_OK;
+    }
+    delta_focus focus = {.table = CHAIN_NO_TABLE, .changes = true, .pages = true, .until = log->stop};
+    delta_event event;
+    rowtap_status status = delta_cursor_next(log->reader, &focus, &event, error);
+    if (status == ROWTAP_OK)
+        status = take_event(log, &event, record, error);
+    if (!status_failed(status) && !log->is_open)
+        log->position = delta_cursor_place(log->reader)->position;
+    return status == ROWTAP_END ? ROWTAP_TIMEOUT : status;
+}
+
+rowtap_status chain_log_next(void *opened, int timeout_ms, rowtap_record *record, rowtap_error **error)
+{
+    chain_log *log = opened;
+    int64_t deadline_ms = 0;
+    TRY(source_check_interrupt(log->source, error));
+    for (unsigned steps = 1;; steps++) {
+        rowtap_status status = step(log, record, error);
+        if (status_failed(status) || record->kind)
+            return status;
+        if (status == ROWTAP_OK && steps % STEPS_PER_LOOK)
+            continue;
+        deadline_ms = deadline_ms ? deadline_ms : clock_now_ms() + timeout_ms;
+        int64_t left_ms = deadline_ms - clock_now_ms();
+        if (left_ms <= 0)
+            return ROWTAP_TIMEOUT;
+        TRY(source_pause(log->source, status == ROWTAP_OK ? 0 : left_ms, error));
+    }
+}
+
+rowtap_status chain_log_position(void *opened, rowtap_position *position, rowtap_error **error)
+{
+    (void)error;
+    chain_log *log = opened;
+    *number_print_unsigned(log->text, log->position) = '\0';
+    *position = (rowtap_position){{.offset = log->position}, log->text, log->state.data};
+    return ROWTAP_OK;
+}
+
+void chain_log_unpin(void *opened)
+{
+    chain_log *log = opened;
+    log->source->phase = SOURCE_UNPINNED;
+    if (!log->source->as_of)
+        log->stop = UINT64_MAX;
+}
+
+rowtap_status chain_log_mark(void *opened, rowtap_error **error)
+{
+    chain_log *log = opened;
+    delta_mark end;
+    TRY(delta_find_end(log->source->store, &end, error));
+    log->mark = MIN(end.settled, log->stop);
+    return ROWTAP_OK;
+}

@@ -1,0 +1,77 @@
+/* The detail is a byte of flags and a varint. Later releases may add to its end. */
+#include "chain/read/note.h"
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/error.h"
+
+enum {
+    HAS_OLD_ROWS = 1
+};
+
+table_note note_of(const rowtap_schema *schema)
+{
+    cursor in = cursor_over(rowtap_schema_table(schema)->detail);
+    table_note note = {.has_old_rows = cursor_byte(&in) & HAS_OLD_ROWS};
+    note.from = cursor_varint(&in);
+    return note;
+}
+
+static rowtap_status copy_parts(const rowtap_schema *stored, bool is_change, rowtap_schema *copy, rowtap_error **error)
+{
+    const rowtap_table *table = rowtap_schema_table(stored);
+    for (size_t i = 0; i < table->column_count; i++) {
+        rowtap_column column = *rowtap_schema_column(stored, i);
+        column.size = sizeof column;
+        if (!is_change) {
+            column.fill = NULL;
+            column.previous_name = NULL;
+        }
+        TRY(rowtap_schema_add_column(copy, &column, error));
+    }
+    for (size_t i = 0; i < table->key_count; i++) {
+        const rowtap_key_part *was = rowtap_schema_key_part(stored, i);
+        rowtap_key_part part = {.size = sizeof part, .column = was->column, .descending = was->descending};
+        TRY(rowtap_schema_add_key_part(copy, &part, error));
+    }
+    return ROWTAP_OK;
+}
+
+rowtap_status note_attach(const rowtap_schema *stored, table_note note, bool is_change, rowtap_schema **out,
+                          rowtap_error **error)
+{
+    const rowtap_table *table = rowtap_schema_table(stored);
+    buffer detail = {0};
+    buffer_append_byte(&detail, note.has_old_rows ? HAS_OLD_ROWS : 0);
+    buffer_append_varint(&detail, note.from);
+    *out = NULL;
+    rowtap_status status = detail.failed
+                               ? FAIL_NO_MEMORY(error)
+                               : rowtap_schema_new(table->space, table->local_name, buffer_bytes(&detail), out, error);
+    buffer_free(&detail);
+    if (status == ROWTAP_OK)
+        status = copy_parts(stored, is_change, *out, error);
+    if (status != ROWTAP_OK) {
+        rowtap_schema_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+bool note_same_rows(const rowtap_schema *a, const rowtap_schema *b)
+{
+    const rowtap_table *table = rowtap_schema_table(a);
+    bool same = table->column_count == rowtap_schema_table(b)->column_count &&
+                table->key_count == rowtap_schema_table(b)->key_count;
+    for (size_t i = 0; same && i < table->column_count; i++) {
+        const rowtap_column *left = rowtap_schema_column(a, i);
+        const rowtap_column *right = rowtap_schema_column(b, i);
+        same = left->type == right->type && text_equal(left->name, right->name);
+    }
+    for (size_t i = 0; same && i < table->key_count; i++) {
+        const rowtap_key_part *left = rowtap_schema_key_part(a, i);
+        const rowtap_key_part *right = rowtap_schema_key_part(b, i);
+        same = left->column == right->column && left->descending == right->descending;
+    }
+    return same;
+}

@@ -1,0 +1,101 @@
+/* A reader's source, which its connections and its log share. Reads are as of one position:
+ *   in a capture's first phase, and for chain.as_of, the `from` in the schema's note;
+ *   once the log is unpinned, the newest;
+ *   with no log, the newest that a connection or a description has seen, so that one merge serves many chunks. */
+#ifndef ROWTAP_CHAIN_READ_SOURCE_H
+#define ROWTAP_CHAIN_READ_SOURCE_H
+
+#include <rowtap/driver.h>
+
+#include "base/thread.h"
+#include "chain/merge/state.h"
+#include "chain/read/note.h"
+#include "chain/read/shard.h"
+#include "chain/snapshot/vantage.h"
+
+typedef enum source_phase {
+    SOURCE_HAS_NO_LOG,
+    SOURCE_PINNED,
+    SOURCE_UNPINNED,
+} source_phase;
+
+/* A finished state, for as long as a connection reads it. */
+typedef struct shared_state {
+    struct shared_state *next;
+    size_t users;
+    table_state *state;
+} shared_state;
+
+typedef struct chain_source {
+    const rowtap_config *config;
+    const char *as_of; /* or NULL */
+    shard share;
+    atomic_bool interrupted;
+    _Atomic(source_phase) phase;
+    uint64_t pin; /* set before the phase is */
+
+    monitor lock; /* guards the rest, and is held through a merge, so that one runs at a time */
+    chain_store *store;
+    vantage newest; /* the end of the log, or of the period of chain.as_of */
+    vantage past;
+    uint64_t seen;
+    shared_state *states;
+} chain_source;
+
+typedef struct chain_connection {
+    chain_source *source;
+    shared_state *reading;
+    row_walk walk;
+    row_form form;
+    buffer from;
+    buffer limit;
+    buffer hashed;
+    uint64_t rows_left;
+    bool filters; /* rows by their shard */
+} chain_connection;
+
+/* driver.c */
+
+rowtap_status source_check_interrupt(const chain_source *source, rowtap_error **error);
+
+/* Waits a moment for the writer. */
+rowtap_status source_pause(const chain_source *source, int64_t most_ms, rowtap_error **error);
+
+state_settings source_state_settings(const chain_source *source);
+
+/* tables.c. Those named source_ need the lock. */
+
+/* Brings `newest` up to date. */
+rowtap_status source_refresh(chain_source *source, rowtap_error **error);
+
+/* The table's entry in `newest`. */
+rowtap_status source_find(chain_source *source, const char *space, const char *local_name, const chain_table **out,
+                          rowtap_error **error);
+
+/* Sets `past` to where the table's copy is as of: `position`, unless chain.as_of names a snapshot. */
+rowtap_status source_look_back(chain_source *source, size_t id, uint64_t position, rowtap_error **error);
+
+/* Its schema in `past`, with a note that says so. The caller frees *out. */
+rowtap_status source_describe(chain_source *source, size_t id, rowtap_schema **out, rowtap_error **error);
+
+/* Fails with ROWTAP_BAD_SETUP unless the store can give the table's changes and, if it `loads`, all of its rows. */
+rowtap_status source_vet(const chain_source *source, const chain_table *table, bool loads, rowtap_error **error);
+
+rowtap_status chain_list_tables(void *connection, rowtap_table_visitor *visit, void *context, rowtap_error **error);
+rowtap_status chain_describe(void *connection, const char *space, const char *local_name, rowtap_schema **schema,
+                             rowtap_error **error);
+rowtap_status chain_check(void *connection, const rowtap_chosen_table *tables, size_t count, rowtap_reporter *report,
+                          void *context, rowtap_error **error);
+
+/* rows.c */
+
+void connection_drop_state(chain_connection *link);
+rowtap_status chain_estimate(void *connection, const rowtap_schema *schema, uint64_t *rows, uint64_t *bytes,
+                             rowtap_error **error);
+rowtap_status chain_find_key(void *connection, const rowtap_schema *schema, const rowtap_range *range, uint64_t skip,
+                             bool backward, const rowtap_value **key, rowtap_error **error);
+rowtap_status chain_read_start(void *connection, const rowtap_read_request *request, rowtap_watermark *watermark,
+                               rowtap_error **error);
+rowtap_status chain_read_next(void *connection, const rowtap_value **row, rowtap_error **error);
+
+#endif
