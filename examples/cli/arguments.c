@@ -18,6 +18,11 @@ static const struct {
     [ARGUMENT_TABLE] = {"--table", "-t", "-t PATTERN", true},
     [ARGUMENT_OPTION] = {"--option", "-o", "-o KEY=VALUE", true},
     [ARGUMENT_CONFIG] = {"--config", NULL, "--config FILE", false},
+    [ARGUMENT_PERIOD] = {"--period", NULL, "--period PERIOD", false},
+    [ARGUMENT_OVERWRITE] = {"--overwrite", NULL, "--overwrite", false},
+    [ARGUMENT_GROUP_BY] = {"--group-by", NULL, "--group-by COLUMNS", false},
+    [ARGUMENT_GROUP] = {"--group", NULL, "--group LABEL", false},
+    [ARGUMENT_BEFORE] = {"--before", NULL, "--before PERIOD", false},
     [ARGUMENT_METRICS] = {"--metrics", NULL, "--metrics FILE", false},
     [ARGUMENT_STATE] = {"--state", NULL, "--state DIR", false},
     [ARGUMENT_TO] = {"--to", NULL, "--to FILE", false},
@@ -48,7 +53,8 @@ argument arguments_kind_of(const char *key)
     if (strcmp(key, "source") == 0)
         return ARGUMENT_SOURCE;
     for (argument kind = 0; kind < ARGUMENT_KINDS; kind++) {
-        if (kind != ARGUMENT_CONFIG && forms[kind].name && strcmp(forms[kind].name + 2, key) == 0)
+        if (kind != ARGUMENT_CONFIG && kind != ARGUMENT_OVERWRITE && forms[kind].name &&
+            strcmp(forms[kind].name + 2, key) == 0)
             return kind;
     }
     return strcmp(key, "tables") == 0 ? ARGUMENT_TABLE : ARGUMENT_OPTION;
@@ -102,6 +108,10 @@ rowtap_status arguments_parse(char **words, unsigned allowed, arguments *out, ro
             return refuse_unknown(words[i], error);
         if (!(allowed & 1U << kind))
             return FAIL(error, ROWTAP_BAD_USAGE, "this command takes no %s" SEE_HELP, forms[kind].usage);
+        if (kind == ARGUMENT_OVERWRITE && value)
+            return FAIL(error, ROWTAP_BAD_USAGE, "%s takes no value" SEE_HELP, forms[kind].usage);
+        if (kind == ARGUMENT_OVERWRITE)
+            value = words[i];
         TRY(add(out, kind, value ? value : words[++i], error));
     }
     return ROWTAP_OK;

@@ -11,6 +11,11 @@ typedef enum argument {
     ARGUMENT_TABLE,
     ARGUMENT_OPTION,
     ARGUMENT_CONFIG,
+    ARGUMENT_PERIOD,
+    ARGUMENT_OVERWRITE, /* the only flag with no value */
+    ARGUMENT_GROUP_BY,
+    ARGUMENT_GROUP,
+    ARGUMENT_BEFORE,
     ARGUMENT_METRICS,
     ARGUMENT_STATE,
     ARGUMENT_TO,

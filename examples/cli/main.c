@@ -19,6 +19,10 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  rowtap plan    SOURCE -t PATTERN...   list the chunks, one JSON line each\n"
                            "  rowtap capture SOURCE -t PATTERN...   write rows and changes as JSON lines\n"
                            "  rowtap verify  SOURCE -t PATTERN...   compare a replica with its source\n"
+                           "  rowtap chain   list DIR               list a chain store's partitions\n"
+                           "  rowtap chain   compact DIR            write a period's snapshots\n"
+                           "  rowtap chain   expire DIR --before PERIOD\n"
+                           "                                        delete what only earlier periods need\n"
                            "  rowtap offset  show --state DIR       print the stored offset as JSON\n"
                            "  rowtap offset  import --from doris|debezium FILE SOURCE -t PATTERN...\n"
                            "                 --state DIR            take over from another tool's offset\n"
@@ -27,6 +31,7 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "\n"
                            "  SOURCE                  postgresql://user@host:port/db\n"
                            "                          or mysql://user@host:port/db (MariaDB too)\n"
+                           "                          or chain:DIR\n"
                            "  -t, --table PATTERN     schema.table or database.table; * is a wildcard\n"
                            "  -o, --option KEY=VALUE  set an option\n"
                            "  --config FILE           take any of these from an INI file\n"
@@ -40,6 +45,12 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  --format FORMAT         json, or debezium (see the debezium.* options)\n"
                            "  --metrics FILE          keep statistics here, as Prometheus text\n"
                            "  --until CONDITION       snapshot-done, caught-up, message=TEXT or position=POS\n"
+                           "\n"
+                           "For chain compact:\n"
+                           "  --period PERIOD         by default the newest\n"
+                           "  --overwrite             replace a snapshot that exists\n"
+                           "  --group-by COLUMNS      give each group its own chain; - for no groups\n"
+                           "  --group LABEL           write only this group\n"
                            "\n"
                            "Example:\n"
                            "  rowtap capture postgresql:///shop -t 'public.*' --to shop.jsonl --state state\n"
@@ -61,6 +72,12 @@ static const command commands[] = {
     {"capture", NULL, command_capture, WITH(SOURCE) | WITH(TABLE),
      WITH(OPTION) | WITH(STATE) | WITH(TO) | WITH(FORMAT) | WITH(UNTIL) | WITH(METRICS)},
     {"verify", NULL, command_verify, WITH(SOURCE) | WITH(TABLE) | WITH(TO), WITH(OPTION)},
+#ifdef WITH_CHAIN
+    {"chain", "list", command_chain_list, WITH(SOURCE), WITH(TABLE) | WITH(OPTION)},
+    {"chain", "compact", command_chain_compact, WITH(SOURCE),
+     WITH(TABLE) | WITH(OPTION) | WITH(PERIOD) | WITH(OVERWRITE) | WITH(GROUP_BY) | WITH(GROUP)},
+    {"chain", "expire", command_chain_expire, WITH(SOURCE) | WITH(BEFORE), WITH(OPTION)},
+#endif
     {"offset", "show", command_offset_show, 0, WITH(STATE) | WITH(TO)},
     {"offset", "import", command_offset_import, WITH(FROM) | WITH(FILE) | WITH(SOURCE) | WITH(TABLE) | WITH(STATE),
      WITH(OPTION)},
@@ -90,6 +107,8 @@ static rowtap_status run_command(const command *chosen, char **words, rowtap_err
         status = config_file_read(&given, allowed, error);
     if (status == ROWTAP_OK)
         status = arguments_require(&given, chosen->required, error);
+    if (status == ROWTAP_OK && is_word(chosen->name, "chain"))
+        status = settings_name_store(&given, error);
     if (status == ROWTAP_OK && chosen->required & WITH(SOURCE))
         status = settings_load(&given, &config, error);
     if (status == ROWTAP_OK)
@@ -114,11 +133,11 @@ static rowtap_status dispatch(char **words, rowtap_error **error)
             return run_command(each, words + (each->second_word ? 2 : 1), error);
     }
     secret_mask_argument(words[0]);
-    return FAIL(
-        error, ROWTAP_BAD_USAGE,
-        "\"%s\" is not a command\nUse check, plan, capture, verify, offset show, offset import, drop or options. See "
-        "`rowtap --help`.",
-        words[0]);
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "\"%s\" is not a command\nUse check, plan, capture, verify, chain list, chain compact, chain expire, "
+                "offset show, "
+                "offset import, drop or options. See `rowtap --help`.",
+                words[0]);
 }
 
 static int exit_status(rowtap_status status)

@@ -7,12 +7,12 @@ _rowtap() {
         choices="$("$command" --help | awk '$1 == "rowtap" { print $2 }' | sort -u) --help --version"
     else
         case $before in
-        offset) choices=$("$command" --help | awk '$1 == "rowtap" && $2 == "offset" { print $3 }') ;;
+        offset | chain) choices=$("$command" --help | awk -v first="$before" '$1 == "rowtap" && $2 == first { print $3 }') ;;
         -o | --option) choices=$("$command" options | sed -n 's/^\([a-z_.]*\):.*/\1=/p') ;;
         --until) choices="snapshot-done caught-up message= position=" ;;
         --from) choices="debezium doris" ;;
         --format) [[ ${COMP_WORDS[1]} == options ]] && choices="text markdown man" || choices="json debezium" ;;
-        *) [[ $word == -* ]] && choices=$("$command" --help | grep -o -- '--[a-z][a-z]*' | sort -u) ;;
+        *) [[ $word == -* ]] && choices=$("$command" --help | grep -o -- '--[a-z][a-z-]*' | sort -u) ;;
         esac
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -17,12 +17,19 @@
 #else
 #define rowtap_mysql_driver NULL
 #endif
+#ifdef WITH_CHAIN
+#include <rowtap/chain.h>
+#else
+#define rowtap_chain_driver NULL
+#endif
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define CHAIN_SCHEME "chain:"
 
 static const struct {
     const char *schemes[2];
@@ -31,6 +38,7 @@ static const struct {
 } kinds[] = {
     {{"postgresql://", "postgres://"}, "ROWTAP_POSTGRES", rowtap_postgres_driver},
     {{"mysql://", "mariadb://"}, "ROWTAP_MYSQL", rowtap_mysql_driver},
+    {{CHAIN_SCHEME, CHAIN_SCHEME}, "ROWTAP_CHAIN", rowtap_chain_driver},
 };
 
 const rowtap_driver *settings_driver_at(size_t index)
@@ -63,13 +71,30 @@ const rowtap_driver *settings_driver_of(const char *source)
     return kind < COUNT_OF(kinds) && kinds[kind].driver ? kinds[kind].driver() : NULL;
 }
 
+rowtap_status settings_name_store(arguments *given, rowtap_error **error)
+{
+    given_argument *source = &given->list[arguments_find(given, ARGUMENT_SOURCE) - given->list];
+    if (starts_with(source->value, CHAIN_SCHEME))
+        return ROWTAP_OK;
+    if (strstr(source->value, "://"))
+        return FAIL(error, ROWTAP_BAD_USAGE, "this command works on a chain store, not a server\nGive its directory.");
+    size_t size = sizeof CHAIN_SCHEME + strlen(source->value);
+    char *named = malloc(size);
+    if (!named)
+        return FAIL_NO_MEMORY(error);
+    (void)snprintf(named, size, CHAIN_SCHEME "%s", source->value);
+    free(source->value);
+    source->value = named;
+    return ROWTAP_OK;
+}
+
 static rowtap_status new_config(const char *source, rowtap_config **out, rowtap_error **error)
 {
     size_t kind = kind_of(source);
     if (kind == COUNT_OF(kinds))
         return FAIL(error, ROWTAP_BAD_USAGE,
-                    "SOURCE is not a URI of a known kind\nWrite it as postgresql://user@host:port/database or "
-                    "mysql://user@host:port/database.");
+                    "SOURCE is not a URI of a known kind\nWrite it as postgresql://user@host:port/database, "
+                    "mysql://user@host:port/database or chain:DIR.");
     if (!kinds[kind].driver)
         return FAIL(error, ROWTAP_BAD_USAGE, "this build has no driver for %s\nBuild rowtap with -D%s=ON.",
                     kinds[kind].schemes[0], kinds[kind].build_option);

@@ -20,4 +20,7 @@ rowtap_status settings_load(const arguments *given, rowtap_config **out, rowtap_
  * be the same after a kill during the first start, and never be another capture's. */
 rowtap_status settings_name_after(rowtap_config *config, const char *home, rowtap_error **error);
 
+/* Turns a SOURCE that is a bare directory into chain:DIR. */
+rowtap_status settings_name_store(arguments *given, rowtap_error **error);
+
 #endif

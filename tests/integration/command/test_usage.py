@@ -14,11 +14,14 @@ CAPTURE = ["capture", SOURCE, "-t", "public.t"]
 def test_help_names_every_command(rowtap):
     for words in (["--help"], ["-h"], ["help"], ["capture", "--help"]):
         text = rowtap.run(*words).stdout
-        assert re.findall(r"^  rowtap (\w+) ", text, re.MULTILINE)[:8] == [
+        assert re.findall(r"^  rowtap (\w+) ", text, re.MULTILINE)[:11] == [
             "check",
             "plan",
             "capture",
             "verify",
+            "chain",
+            "chain",
+            "chain",
             "offset",
             "offset",
             "drop",
