@@ -55,7 +55,7 @@ static void catch_signals(bool can_reload)
 static rowtap_status pump(const arguments *given, rowtap_config *config, rowtap_capture *capture, output *out,
                           progress *bars, rowtap_error **error)
 {
-    metrics_file metrics = {.path = arguments_get(given, ARGUMENT_METRICS)};
+    metrics_file metrics = {.path = arguments_get(given, ARGUMENT_METRICS), .out = out};
     TRY(metrics_file_update(&metrics, capture, true, error));
     rowtap_status status = ROWTAP_OK;
     while (status == ROWTAP_OK && !stop_asked_at) {

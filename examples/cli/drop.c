@@ -2,6 +2,7 @@
  * and it deletes no file. */
 #include "commands.h"
 #include "console.h"
+#include "output.h"
 #include "replica/file.h"
 #include "settings.h"
 
@@ -21,10 +22,9 @@ static rowtap_status release(rowtap_config *config, const char *directory, const
     if (directory && !offset)
         TRY(settings_name_after(config, directory, error));
     if (!offset && !rowtap_config_get(config, "name"))
-        return FAIL(
-            error, ROWTAP_BAD_USAGE,
-            "nothing says which capture to drop\nGive its --state DIR or --to sqlite:FILE, or name its slot with -o "
-            "name=NAME.");
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "nothing says which capture to drop\nGive its --state or its --to, or name its slot with -o "
+                    "name=NAME.");
     rowtap_source *source = NULL;
     TRY(rowtap_source_open(config, &source, error));
     rowtap_status status = rowtap_source_drop(source, offset, error);
@@ -45,8 +45,25 @@ static rowtap_status drop_for_replica(rowtap_config *config, const char *path, r
     return status;
 }
 
+static rowtap_status drop_for_chain(rowtap_config *config, const char *directory, rowtap_error **error)
+{
+    rowtap_offset *existing = NULL;
+    TRY(output_read_chain_offset(directory, &existing, error));
+    rowtap_offset_free(existing);
+    output *store = NULL;
+    TRY(output_open_chain(directory, config, &store, error));
+    rowtap_status status = release(config, directory, store->resume, error);
+    if (status == ROWTAP_OK)
+        console_print(ROWTAP_SEVERITY_INFO, "the server keeps nothing more for this capture; %s can still be read",
+                      directory);
+    (void)store->close(store, NULL);
+    return status;
+}
+
 rowtap_status command_drop(const arguments *given, rowtap_config *config, rowtap_error **error)
 {
+    if (output_chain_directory(arguments_get(given, ARGUMENT_TO)))
+        return drop_for_chain(config, output_chain_directory(arguments_get(given, ARGUMENT_TO)), error);
     if (arguments_get(given, ARGUMENT_TO))
         return drop_for_replica(config, replica_path(arguments_get(given, ARGUMENT_TO)), error);
     const char *directory = arguments_get(given, ARGUMENT_STATE);

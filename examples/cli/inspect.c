@@ -1,6 +1,7 @@
 /* The subcommands that only look: check, plan and offset show. */
 #include "commands.h"
 #include "console.h"
+#include "output.h"
 #include "replica/file.h"
 #include "stream.h"
 
@@ -57,22 +58,30 @@ static rowtap_status show_replica_offset(const char *path, rowtap_error **error)
     return status;
 }
 
+static rowtap_status read_state_offset(const char *directory, rowtap_offset **out, rowtap_error **error)
+{
+    if (!directory)
+        return FAIL(error, ROWTAP_BAD_USAGE,
+                    "this command needs --state DIR, --to sqlite:FILE or --to chain:DIR\nSee `rowtap --help`.");
+    rowtap_store *store = NULL;
+    TRY(rowtap_store_open(directory, ROWTAP_STORE_READ, &store, error));
+    *out = rowtap_offset_retain(store->offset);
+    rowtap_store_close(store);
+    return ROWTAP_OK;
+}
+
 rowtap_status command_offset_show(const arguments *given, rowtap_config *config, rowtap_error **error)
 {
     (void)config;
-    const char *directory = arguments_get(given, ARGUMENT_STATE);
-    if (arguments_get(given, ARGUMENT_TO))
-        return show_replica_offset(replica_path(arguments_get(given, ARGUMENT_TO)), error);
-    if (!directory)
-        return FAIL(error, ROWTAP_BAD_USAGE,
-                    "this command needs --state DIR or --to sqlite:FILE\nSee `rowtap --help`.");
-    rowtap_store *store = NULL;
-    TRY(rowtap_store_open(directory, ROWTAP_STORE_READ, &store, error));
-    rowtap_offset *offset = rowtap_offset_retain(store->offset);
-    rowtap_store_close(store);
+    const char *to = arguments_get(given, ARGUMENT_TO);
+    if (to && !output_chain_directory(to))
+        return show_replica_offset(replica_path(to), error);
+    const char *directory = to ? output_chain_directory(to) : arguments_get(given, ARGUMENT_STATE);
+    rowtap_offset *offset = NULL;
+    TRY((to ? output_read_chain_offset : read_state_offset)(directory, &offset, error));
     if (!offset)
-        return FAIL(error, ROWTAP_BAD_USAGE, "%s holds no offset\nGive the --state of a capture that has started.",
-                    directory);
+        return FAIL(error, ROWTAP_BAD_USAGE, "%s holds no offset\nGive the %s of a capture that has started.",
+                    directory, to ? "--to" : "--state");
     stream out = stream_standard(error);
     rowtap_status status = rowtap_json_write_offset(offset, stream_sink, &out, error);
     rowtap_offset_free(offset);

@@ -42,6 +42,8 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  --to FILE               write here; with --state, each event exactly once\n"
                            "  --to sqlite:FILE        keep a replica and its offset in SQLite; this also\n"
                            "                          names the replica for verify, offset show and drop\n"
+                           "  --to chain:DIR          keep the events and their offset in a chain store, for\n"
+                           "                          other captures to read; also for offset show and drop\n"
                            "  --format FORMAT         json, or debezium (see the debezium.* options)\n"
                            "  --metrics FILE          keep statistics here, as Prometheus text\n"
                            "  --until CONDITION       snapshot-done, caught-up, message=TEXT or position=POS\n"
@@ -135,8 +137,7 @@ static rowtap_status dispatch(char **words, rowtap_error **error)
     secret_mask_argument(words[0]);
     return FAIL(error, ROWTAP_BAD_USAGE,
                 "\"%s\" is not a command\nUse check, plan, capture, verify, chain list, chain compact, chain expire, "
-                "offset show, "
-                "offset import, drop or options. See `rowtap --help`.",
+                "offset show, offset import, drop or options. See `rowtap --help`.",
                 words[0]);
 }
 

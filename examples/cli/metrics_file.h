@@ -2,15 +2,14 @@
 #ifndef CLI_METRICS_FILE_H
 #define CLI_METRICS_FILE_H
 
-#include "fail.h"
-
-#include <rowtap/capture.h>
+#include "output.h"
 
 #include <time.h>
 
 typedef struct metrics_file {
     const char *path; /* NULL for none */
-    time_t due;       /* in monotonic seconds */
+    output *out;
+    time_t due; /* in monotonic seconds */
     bool was_written;
     bool is_failing;
 } metrics_file;

@@ -21,6 +21,9 @@ struct output {
     /* Takes the next batch, and acknowledges its offset, or a later one, to `capture` once that is stored. With a NULL
      * batch it only reports what has failed in the meantime. */
     rowtap_status (*write)(output *self, rowtap_capture *capture, const rowtap_batch *batch, rowtap_error **error);
+    /* Optional. Adds its own statistics to the capture's. */
+    rowtap_status (*write_metrics)(output *self, const char *name, rowtap_sink *sink, void *context,
+                                   rowtap_error **error);
     /* Stores and acknowledges every batch that was written whole, also after a failure, and frees the output. */
     rowtap_status (*close)(output *self, rowtap_error **error);
 };
@@ -39,7 +42,9 @@ rowtap_status output_open_replica(const arguments *given, const rowtap_config *c
 
 /* The DIR of a --to that reads "chain:DIR", else NULL. Accepts NULL. */
 const char *output_chain_directory(const char *to);
-rowtap_status output_open_chain(const arguments *given, const rowtap_config *config, output **out,
-                                rowtap_error **error);
+rowtap_status output_open_chain(const char *directory, const rowtap_config *config, output **out, rowtap_error **error);
+
+/* The offset in a store that a capture may be writing, or NULL. The caller frees *out. */
+rowtap_status output_read_chain_offset(const char *directory, rowtap_offset **out, rowtap_error **error);
 
 #endif

@@ -11,7 +11,6 @@ const char *output_chain_directory(const char *to)
 }
 
 #ifdef WITH_CHAIN
-#include "console.h"
 #include "saver.h"
 
 #include <rowtap/chain.h>
@@ -54,6 +53,12 @@ static rowtap_status write_to_chain(output *base, rowtap_capture *capture, const
     return sync_and_acknowledge(self, NULL, 0, error);
 }
 
+static rowtap_status write_chain_metrics(output *base, const char *name, rowtap_sink *sink, void *context,
+                                         rowtap_error **error)
+{
+    return rowtap_chain_write_metrics(((chain_output *)base)->chain, name, sink, context, error);
+}
+
 static rowtap_status close_chain(output *base, rowtap_error **error)
 {
     chain_output *self = (chain_output *)base;
@@ -63,20 +68,29 @@ static rowtap_status close_chain(output *base, rowtap_error **error)
     return status;
 }
 
-rowtap_status output_open_chain(const arguments *given, const rowtap_config *config, output **out, rowtap_error **error)
+static rowtap_status check_directory(const char *directory, rowtap_error **error)
 {
-    if (arguments_get(given, ARGUMENT_FORMAT))
-        return FAIL(error, ROWTAP_BAD_USAGE, "a chain store has no format to choose\nLeave out --format.");
-    if (rowtap_config_get_number(config, "temporary"))
-        return FAIL(error, ROWTAP_BAD_USAGE, "a chain store's capture cannot be temporary\nLeave out -o temporary.");
-    if (arguments_get(given, ARGUMENT_STATE))
-        console_print(ROWTAP_SEVERITY_WARNING, "--state is not used: a chain store keeps its own offset");
+    return *directory ? ROWTAP_OK : FAIL(error, ROWTAP_BAD_USAGE, "--to names no store\nWrite it as --to chain:DIR.");
+}
+
+rowtap_status output_read_chain_offset(const char *directory, rowtap_offset **out, rowtap_error **error)
+{
+    *out = NULL;
+    TRY(check_directory(directory, error));
+    return rowtap_chain_read_offset(directory, out, error);
+}
+
+rowtap_status output_open_chain(const char *directory, const rowtap_config *config, output **out, rowtap_error **error)
+{
+    TRY(check_directory(directory, error));
     chain_output *self = malloc(sizeof *self);
     if (!self)
         return FAIL_NO_MEMORY(error);
-    const char *directory = output_chain_directory(arguments_get(given, ARGUMENT_TO));
-    *self =
-        (chain_output){.base = {.home = directory, .descriptor = -1, .write = write_to_chain, .close = close_chain}};
+    *self = (chain_output){.base = {.home = directory,
+                                    .descriptor = -1,
+                                    .write = write_to_chain,
+                                    .write_metrics = write_chain_metrics,
+                                    .close = close_chain}};
     rowtap_status status = rowtap_chain_open(directory, config, &self->chain, error);
     if (status == ROWTAP_OK)
         status = saver_open(sync_and_acknowledge, self, &self->saver, error);
@@ -89,11 +103,17 @@ rowtap_status output_open_chain(const arguments *given, const rowtap_config *con
     return ROWTAP_OK;
 }
 #else
-rowtap_status output_open_chain(const arguments *given, const rowtap_config *config, output **out, rowtap_error **error)
+rowtap_status output_read_chain_offset(const char *directory, rowtap_offset **out, rowtap_error **error)
 {
-    (void)given;
-    (void)config;
+    (void)directory;
     (void)out;
     return FAIL(error, ROWTAP_BAD_USAGE, "this build has no chain store\nBuild rowtap with -DROWTAP_CHAIN=ON.");
+}
+
+rowtap_status output_open_chain(const char *directory, const rowtap_config *config, output **out, rowtap_error **error)
+{
+    (void)config;
+    (void)out;
+    return output_read_chain_offset(directory, NULL, error);
 }
 #endif

@@ -49,8 +49,16 @@ typedef struct rowtap_chain_stats {
 /* Fills a struct whose `size` the caller has set. Any thread may call it. */
 ROWTAP_API void rowtap_chain_measure(rowtap_chain *chain, rowtap_chain_stats *stats);
 
+/* Writes them as Prometheus text, to follow that of rowtap_capture_write_metrics with the same `name`. */
+ROWTAP_API rowtap_status rowtap_chain_write_metrics(rowtap_chain *chain, const char *name, rowtap_sink *sink,
+                                                    void *context, rowtap_error **error);
+
 /* Ends the last file and lets go of the store. A commit that was not synced may be kept or not. */
 ROWTAP_API void rowtap_chain_close(rowtap_chain *chain);
+
+/* The capture's offset as of the last durable commit, or NULL if there is none. It takes no lock and writes nothing, so
+ * the store may be open elsewhere. The caller frees *out. Fails with ROWTAP_BAD_USAGE if there is no store. */
+ROWTAP_API rowtap_status rowtap_chain_read_offset(const char *directory, rowtap_offset **out, rowtap_error **error);
 
 /* The driver of a reader, whose `source` option is "chain:DIRECTORY". It lives for ever. */
 ROWTAP_API const rowtap_driver *rowtap_chain_driver(void);

@@ -173,6 +173,9 @@ static rowtap_status step(delta_cursor *reader, const delta_focus *focus, delta_
     default:
         if (!has_arrived && focus->until < walk->after)
             return not_in_log(reader, focus->until, error);
+        /* A reader has no use for a commit's offset, but damage to it should not wait for the writer's restart. */
+        if (focus->changes)
+            TRY(delta_walk_look(walk, true, error));
         return move_on(reader, UINT64_MAX, error);
     }
 }

@@ -2,6 +2,7 @@
 #include "chain/delta/store.h"
 
 #include "base/error.h"
+#include "chain/delta/end.h"
 #include "chain/delta/layout.h"
 
 #include <errno.h>
@@ -140,6 +141,19 @@ static rowtap_status take_lock(const chain_store *store, file *lock, rowtap_erro
                 store->root.path);
 }
 
+/* The mark is made after the file that describes the store, so one that is there before it is somebody else's. */
+static rowtap_status spare_strangers(const chain_store *store, rowtap_error **error)
+{
+    file mark = file_named(&store->root, DELTA_MARK_NAME);
+    TRY(file_open(&mark, O_RDONLY, error));
+    if (!file_is_open(&mark))
+        return ROWTAP_OK;
+    file_close(&mark);
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "%s is no chain store, and has a file \"" DELTA_MARK_NAME "\"\nGive the store a directory of its own.",
+                store->root.path);
+}
+
 /* A store with no log yet may still be given to another kind of source. */
 static rowtap_status furnish(chain_store *store, const char *driver, rowtap_error **error)
 {
@@ -155,6 +169,8 @@ static rowtap_status furnish(chain_store *store, const char *driver, rowtap_erro
                     store->root.path);
     if (last)
         return ROWTAP_OK;
+    if (status == ROWTAP_END)
+        TRY(spare_strangers(store, error));
     TRY(folder_make(&store->root, DELTA_FOLDER, error));
     if (status == ROWTAP_END || !text_equal(store->driver, driver))
         TRY(write_facts(store, driver, error));

@@ -2,8 +2,6 @@
  * least significant byte first and without the bytes that only repeat its sign. */
 #include "chain/format/cells.h"
 
-#include "chain/format/fields.h"
-
 #include <endian.h>
 
 /* Lead bytes. Those below LEAD_LONG are the size of what follows. */
@@ -12,7 +10,10 @@ enum {
     LEAD_NULL = LEAD_LONG + ROWTAP_VALUE_NULL,
     LEAD_NOT_SENT = LEAD_LONG + ROWTAP_VALUE_NOT_SENT,
     LEAD_SPELLED = LEAD_LONG + ROWTAP_VALUE_SPELLED, /* eight bytes of count follow, four of size, and the spelling */
-    MAX_CELL_OVERHEAD = 1 + 8 + 4,
+};
+
+enum {
+    SLACK = 10 + 8 /* for the size of a row, and for what put_le scribbles after its end */
 };
 
 static bool holds_bytes(rowtap_type type)
@@ -53,7 +54,21 @@ static char *put_bytes(char *at, rowtap_bytes bytes)
     return at + bytes.size;
 }
 
-static char *put_cell(char *at, const rowtap_value *value)
+static size_t number_width(const rowtap_value *value)
+{
+    return value->integer ? (size_t)(64 - __builtin_clrsbll(value->integer) + 7) / 8 : 0;
+}
+
+static inline size_t cell_size(const rowtap_value *value)
+{
+    if (value->state != ROWTAP_VALUE_PRESENT)
+        return value->state == ROWTAP_VALUE_SPELLED ? 1 + 8 + 4 + value->bytes.size : 1;
+    if (!holds_bytes(value->type))
+        return 1 + number_width(value);
+    return (value->bytes.size < LEAD_LONG ? 1 : 1 + 4) + value->bytes.size;
+}
+
+static inline char *put_cell(char *at, const rowtap_value *value)
 {
     if (value->state != ROWTAP_VALUE_PRESENT) {
         *at++ = (char)(LEAD_LONG + value->state);
@@ -63,7 +78,7 @@ static char *put_cell(char *at, const rowtap_value *value)
         return put_bytes(put_le(at, value->bytes.size, 4), value->bytes);
     }
     if (!holds_bytes(value->type)) {
-        size_t width = value->integer ? (size_t)(64 - __builtin_clrsbll(value->integer) + 7) / 8 : 0;
+        size_t width = number_width(value);
         *at++ = (char)width;
         return put_le(at, value->unsigned_integer, width);
     }
@@ -71,26 +86,31 @@ static char *put_cell(char *at, const rowtap_value *value)
     return put_bytes(value->bytes.size < LEAD_LONG ? at : put_le(at, value->bytes.size, 4), value->bytes);
 }
 
-void cells_write(buffer *out, const rowtap_value *values, size_t count)
+static void put_cells(buffer *out, const rowtap_value *values, size_t count, bool is_sized)
 {
-    size_t most = count * MAX_CELL_OVERHEAD + sizeof(uint64_t);
-    for (const rowtap_value *value = values; value < values + count; value++) {
-        if (value->state == ROWTAP_VALUE_PRESENT ? holds_bytes(value->type) : value->state == ROWTAP_VALUE_SPELLED)
-            most += value->bytes.size;
-    }
-    char *at = buffer_room(out, most);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += cell_size(&values[i]);
+    char *at = buffer_room(out, size + SLACK);
     if (!at)
         return;
+    for (; is_sized && size >= 0x80; size >>= 7)
+        *at++ = (char)(size | 0x80);
+    if (is_sized)
+        *at++ = (char)size;
     for (size_t i = 0; i < count; i++)
         at = put_cell(at, &values[i]);
     out->size = (size_t)(at - out->data);
 }
 
+void cells_write(buffer *out, const rowtap_value *values, size_t count)
+{
+    put_cells(out, values, count, false);
+}
+
 void cells_write_row(buffer *out, const rowtap_value *values, size_t count)
 {
-    size_t begun = fields_begin(out, 0);
-    cells_write(out, values, count);
-    fields_end(out, begun);
+    put_cells(out, values, count, true);
 }
 
 /* Where eight bytes are left it takes them in one load, whatever the width. */

@@ -1,5 +1,4 @@
-/* A page's head, and building pages. A row's key is compared with the one before as that lies in the page, so the
- * caller's values need not outlive the call. */
+/* A page's head, and building pages. The first and last key are decoded from the rows when the page is written. */
 #include "chain/format/page.h"
 
 #include <rowtap/key.h>
@@ -101,10 +100,12 @@ static bool decode_key(page_builder *page, size_t at)
 
 void page_builder_add(page_builder *page, const rowtap_value *row)
 {
-    if (page->head.sorted && page->head.row_count && !page->rows.failed) {
-        pick_key(page, row, page->key);
-        page->head.sorted = decode_key(page, page->last_row_at) &&
-                            rowtap_key_compare(NULL, page->schema, page->last_key, page->key) < 0;
+    if (page->head.sorted) {
+        rowtap_value *key = page->key;
+        pick_key(page, row, key);
+        page->head.sorted = !page->head.row_count || rowtap_key_compare(NULL, page->schema, page->last_key, key) < 0;
+        page->key = page->last_key;
+        page->last_key = key;
     }
     page->last_row_at = page->rows.size;
     page->head.row_count++;

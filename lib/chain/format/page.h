@@ -41,7 +41,8 @@ typedef struct page_builder {
 /* Drops any rows, and turns to a table. Returns false without memory. */
 bool page_builder_start(page_builder *page, size_t table, const rowtap_schema *schema);
 
-/* Adds one value for each column, with their `type` set, and finds out whether the page is still sorted. */
+/* Adds one value for each column, with their `type` set, and finds out whether the page is still sorted. The key's
+ * bytes must last until the next row or flush. */
 void page_builder_add(page_builder *page, const rowtap_value *row);
 
 /* Adds a row that is encoded already, and that the caller knows to follow the last one by key. A page takes rows in

@@ -32,12 +32,10 @@ static rowtap_status check_label_order(const store_writer *writer, const char *l
 static rowtap_status read_settings(store_writer *writer, const rowtap_config *config, rowtap_error **error)
 {
     const char *period = rowtap_config_get(config, "delta.period");
-    const char *shape = text_equal(period, "hour")  ? "2026-01-31T23"
-                        : text_equal(period, "day") ? "2026-01-31"
-                                                    : "2026-01";
+    const char *shape = text_equal(period, "day") ? "2026-01-31" : "2026-01";
     writer->settings = (writer_settings){
-        .driver = rowtap_config_driver(config),
-        .period_size = strlen(shape),
+        .driver = *rowtap_config_driver(config),
+        .period_size = strlen(text_equal(period, "hour") ? "2026-01-31T23" : shape),
         .file_bytes = (uint64_t)rowtap_config_get_number(config, "delta.file_bytes"),
         .file_us = rowtap_config_get_number(config, "delta.file_ms") * 1000,
         .keeps_old_rows = rowtap_config_get_number(config, "delta.old_rows"),
@@ -55,10 +53,18 @@ static rowtap_status start(store_writer *writer, const char *directory, const ro
                            rowtap_error **error)
 {
     TRY(read_settings(writer, config, error));
-    TRY(chain_store_claim(directory, writer->settings.driver->name, &writer->lock, &writer->store, error));
+    TRY(chain_store_claim(directory, writer->settings.driver.name, &writer->lock, &writer->store, error));
     TRY(writer_recover(writer, config, error));
     writer->is_broken = false;
-    return writer->settings.label[0] ? check_label_order(writer, writer->settings.label, error) : ROWTAP_OK;
+    if (writer->settings.label[0])
+        return check_label_order(writer, writer->settings.label, error);
+    char today[CHAIN_PERIOD_SIZE];
+    writer_name_period(writer, clock_wall_us(), today);
+    if (strncmp(writer->opening.period, today, strlen(today)) > 0)
+        rowtap_config_log(config, ROWTAP_SEVERITY_WARNING,
+                          "%s stays in the period \"%s\" until it is given a later one, since \"%s\" sorts before that",
+                          directory, writer->opening.period, today);
+    return ROWTAP_OK;
 }
 
 rowtap_status rowtap_chain_open(const char *directory, const rowtap_config *config, rowtap_chain **out,
@@ -104,13 +110,14 @@ static rowtap_status check_append(store_writer *writer, const rowtap_offset *off
 static rowtap_status write_commit(store_writer *writer, const rowtap_batch *batch, rowtap_error **error)
 {
     TRY(writer_begin_commit(writer, error));
-    TRY(writer_survey_tables(writer, false, error));
+    TRY(survey_begin(writer, error));
+    TRY(survey_tables(writer, false, error));
     rowtap_event first = {.size = sizeof first};
     bool has_time = rowtap_batch_event(batch, 0, &first) && (first.transaction || first.op == ROWTAP_OP_READ);
     if (!has_time && writer_is_settled(writer))
         TRY(writer_turn(writer, 0, error));
     TRY(writer_add_events(writer, batch, error));
-    TRY(writer_survey_tables(writer, true, error));
+    TRY(survey_tables(writer, true, error));
     return writer_end_commit(writer, error);
 }
 
@@ -137,7 +144,6 @@ rowtap_status rowtap_chain_append(rowtap_chain *chain, const rowtap_batch *batch
     writer->label = period ? period : writer->settings.label[0] ? writer->settings.label : NULL;
     writer->now_us = MAX(clock_wall_us(), 1);
     rowtap_status status = write_commit(writer, batch, error);
-    byte_set_free(&writer->offset_tables);
     writer->is_broken = status != ROWTAP_OK;
     if (status == ROWTAP_OK)
         announce_commit(writer, began_us);
@@ -183,6 +189,7 @@ void rowtap_chain_close(rowtap_chain *chain)
     memory_free(writer->seen);
     memory_free(writer->values);
     chain_catalog_free(&writer->catalog);
+    byte_set_free(&writer->survey.names);
     records_free(&writer->records);
     page_builder_free(&writer->page);
     buffer_free(&writer->open);

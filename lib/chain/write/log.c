@@ -114,6 +114,14 @@ static rowtap_status begin_file(store_writer *writer, const char *period, rowtap
     return ROWTAP_OK;
 }
 
+void writer_name_period(const store_writer *writer, int64_t time_us, char label[CHAIN_PERIOD_SIZE])
+{
+    int64_t hour = time_us / MICROSECONDS_PER_HOUR;
+    calendar_date date = calendar_from_days(hour / 24);
+    (void)snprintf(label, CHAIN_PERIOD_SIZE, "%04d-%02u-%02uT%02d", date.year, date.month, date.day, (int)(hour % 24));
+    label[writer->settings.period_size] = '\0';
+}
+
 /* Returns NULL if the time lies in the hour that was looked at last. A source's clock that is ahead of ours is not
  * believed, since a period never goes back. */
 static const char *period_at(store_writer *writer, int64_t time_us, char label[CHAIN_PERIOD_SIZE])
@@ -122,9 +130,7 @@ static const char *period_at(store_writer *writer, int64_t time_us, char label[C
     if (hour == writer->hour)
         return NULL;
     writer->hour = hour;
-    calendar_date date = calendar_from_days(hour / 24);
-    (void)snprintf(label, CHAIN_PERIOD_SIZE, "%04d-%02u-%02uT%02d", date.year, date.month, date.day, (int)(hour % 24));
-    label[writer->settings.period_size] = '\0';
+    writer_name_period(writer, hour * MICROSECONDS_PER_HOUR, label);
     return label;
 }
 

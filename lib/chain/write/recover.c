@@ -4,42 +4,24 @@
 
 #include "base/error.h"
 #include "chain/delta/end.h"
+#include "chain/delta/offset.h"
 #include "chain/delta/walk.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
-/* Notes where the changes that make up the offset begin. It checks every block of the file on the way. */
-static rowtap_status walk_file(delta_walk *walk, const delta_mark *end, uint64_t *whole_at, rowtap_error **error)
+/* It checks every block of the file on the way. */
+static rowtap_status walk_file(delta_walk *walk, const delta_mark *end, rowtap_error **error)
 {
     while (walk->at < end->size) {
         TRY(delta_walk_look(walk, true, error));
         bool holds = false;
         if (walk->block.kind == CHAIN_BLOCK_CHANGES || walk->block.kind == CHAIN_BLOCK_PAGE)
             TRY(delta_walk_touch(walk, CHAIN_NO_TABLE, &holds, error));
-        if (walk->block.kind == CHAIN_BLOCK_COMMIT && walk->head.number[COMMIT_IS_WHOLE])
-            *whole_at = walk->at;
         TRY(delta_walk_pass(walk, error));
     }
-    if (!*whole_at || walk->block.kind != CHAIN_BLOCK_COMMIT || walk->place.commit != end->commit ||
-        walk->position != end->position)
+    if (walk->block.kind != CHAIN_BLOCK_COMMIT || walk->place.commit != end->commit || walk->position != end->position)
         return WALK_DAMAGED(walk, "the commit that the store's mark names is not there", error);
-    return ROWTAP_OK;
-}
-
-static rowtap_status load_offset(store_writer *writer, chain_reader *reader, uint64_t at, rowtap_error **error)
-{
-    for (chain_block block; at < reader->limit; at = block.end) {
-        TRY(chain_reader_head(reader, at, &block, error));
-        if (block.kind != CHAIN_BLOCK_COMMIT)
-            continue;
-        TRY(chain_reader_load(reader, at, &block, error));
-        rowtap_offset *next = NULL;
-        TRY(rowtap_offset_apply(writer->shown.offset, block.payload, &next, error));
-        *(writer->shown.offset ? &writer->changed_bytes : &writer->whole_bytes) += block.payload.size;
-        rowtap_offset_free((rowtap_offset *)writer->shown.offset);
-        writer->shown.offset = next;
-    }
     return ROWTAP_OK;
 }
 
@@ -52,8 +34,7 @@ static rowtap_status load_state(store_writer *writer, delta_walk *walk, const de
                     writer->store->root.path);
     writer->opening = walk->opening;
     writer->opening_end = walk->at;
-    uint64_t whole_at = 0;
-    TRY(walk_file(walk, end, &whole_at, error));
+    TRY(walk_file(walk, end, error));
     writer->commit = end->commit;
     writer->position = end->position;
     writer->settled = end->settled;
@@ -61,7 +42,12 @@ static rowtap_status load_state(store_writer *writer, delta_walk *walk, const de
     writer->open = walk->open;
     walk->place.catalog = (chain_catalog){0};
     walk->open = (buffer){0};
-    return load_offset(writer, &walk->reader, whole_at, error);
+    delta_offset stored;
+    rowtap_status status = delta_offset_read(writer->store, end, &stored, error);
+    writer->shown.offset = stored.offset;
+    writer->whole_bytes = stored.whole_bytes;
+    writer->changed_bytes = stored.changed_bytes;
+    return status;
 }
 
 static rowtap_status open_last(const chain_store *store, const delta_mark *end, chain_file **out, rowtap_error **error)

@@ -9,32 +9,6 @@ static const char *name_of(const rowtap_schema *schema)
     return rowtap_schema_table(schema)->name;
 }
 
-/* Sets *out to the table's part of the batch's offset, or to NULL. */
-static rowtap_status find_progress(store_writer *writer, const char *name, const rowtap_table_progress **out,
-                                   rowtap_error **error)
-{
-    byte_set *names = &writer->offset_tables;
-    const rowtap_table_progress *each = NULL;
-    for (size_t i = names->count; (each = rowtap_offset_table(writer->offset, i)); i++) {
-        if (byte_set_add(names, bytes_of_text(name_of(each->schema))) == BYTE_SET_ABSENT)
-            return FAIL_NO_MEMORY(error);
-    }
-    *out = rowtap_offset_table(writer->offset, byte_set_find(names, bytes_of_text(name)));
-    return ROWTAP_OK;
-}
-
-/* The driver is asked about the offset's schema, since an event's may lack columns. */
-static chain_old_rows old_rows_of(const store_writer *writer, const rowtap_table_progress *progress)
-{
-    const rowtap_driver *driver = writer->settings.driver;
-    if (progress && rowtap_schema_table(progress->schema)->key_count == 0)
-        return CHAIN_OLD_ROWS_KEPT;
-    if (!writer->settings.keeps_old_rows)
-        return CHAIN_OLD_ROWS_DROPPED;
-    bool is_logged = progress && driver->logs_old_rows && driver->logs_old_rows(progress->schema);
-    return is_logged ? CHAIN_OLD_ROWS_KEPT : CHAIN_OLD_ROWS_NOT_LOGGED;
-}
-
 static bool describes_change(const rowtap_schema *schema)
 {
     const rowtap_column *column = NULL;
@@ -45,8 +19,7 @@ static bool describes_change(const rowtap_schema *schema)
     return false;
 }
 
-/* `table` is the new entry, or NULL. An event whose op is 0 takes no position. */
-static rowtap_status add_table_block(store_writer *writer, const rowtap_event *event, chain_table *table,
+rowtap_status writer_add_table_block(store_writer *writer, const rowtap_event *event, chain_table *table,
                                      rowtap_error **error)
 {
     TRY(writer_flush(writer, error));
@@ -57,7 +30,7 @@ static rowtap_status add_table_block(store_writer *writer, const rowtap_event *e
     fields_put_bytes(head, TABLE_REASON, event->content);
     fields_put_number(head, TABLE_ORDINAL, event->transaction ? event->ordinal : 0);
     if (table) {
-        table->changed = writer->position;
+        table->changed = event->op ? writer->position : table->changed;
         size_t entry = fields_begin(head, TABLE_ENTRY);
         chain_table_write(head, table);
         fields_end(head, entry);
@@ -74,19 +47,18 @@ static rowtap_status add_table_block(store_writer *writer, const rowtap_event *e
 /* Rows that were delivered before the store first heard of a table are not in it. */
 static rowtap_status introduce(store_writer *writer, const rowtap_event *event, rowtap_error **error)
 {
-    const rowtap_table_progress *progress = NULL;
-    TRY(find_progress(writer, name_of(event->schema), &progress, error));
+    const rowtap_table_progress *progress = survey_find(writer, event->schema);
     bool is_fresh = progress && progress->phase != ROWTAP_PHASE_STREAMING && progress->range_count == 0;
     chain_table table = {
         .id = writer->catalog.count,
         .schema = (rowtap_schema *)event->schema,
         .state = is_fresh ? CHAIN_TABLE_COPYING : CHAIN_TABLE_CHANGES_ONLY,
-        .old_rows = event->op == ROWTAP_OP_SET_ASIDE ? CHAIN_OLD_ROWS_NOT_LOGGED : old_rows_of(writer, progress),
+        .old_rows = survey_old_rows(writer, progress),
         .since = writer->position + 1,
     };
     if (event->op == ROWTAP_OP_SET_ASIDE)
         table.state = CHAIN_TABLE_SET_ASIDE;
-    return add_table_block(writer, event, &table, error);
+    return writer_add_table_block(writer, event, &table, error);
 }
 
 static rowtap_status compare_definitions(store_writer *writer, const rowtap_schema *a, const rowtap_schema *b,
@@ -128,7 +100,7 @@ static rowtap_status define(store_writer *writer, const rowtap_schema *schema, b
         TRY(compare_definitions(writer, table.schema, schema, &same, error));
         table.schema = (rowtap_schema *)schema;
         if (!same || (is_event && describes_change(schema)))
-            TRY(add_table_block(writer, &event, &table, error));
+            TRY(writer_add_table_block(writer, &event, &table, error));
     } else {
         return ROWTAP_OK;
     }
@@ -161,7 +133,7 @@ rowtap_status writer_add_table_event(store_writer *writer, const rowtap_event *e
 {
     writer->last_schema = NULL;
     if (event->op == ROWTAP_OP_HISTORY_LOST) {
-        TRY(add_table_block(writer, event, NULL, error));
+        TRY(writer_add_table_block(writer, event, NULL, error));
         buffer_clear(&writer->open);
         return ROWTAP_OK;
     }
@@ -176,46 +148,5 @@ rowtap_status writer_add_table_event(store_writer *writer, const rowtap_event *e
     table.state = state_after(event, table.state);
     if (event->op == ROWTAP_OP_TRUNCATE)
         table.since = writer->position + 1;
-    return add_table_block(writer, event, &table, error);
-}
-
-static bool has_same_schemas(const rowtap_offset *a, const rowtap_offset *b)
-{
-    for (size_t i = 0;; i++) {
-        const rowtap_table_progress *left = rowtap_offset_table(a, i);
-        const rowtap_table_progress *right = rowtap_offset_table(b, i);
-        if (!left || !right)
-            return left == right;
-        if (left->schema != right->schema || left->phase != right->phase)
-            return false;
-    }
-}
-
-static rowtap_status survey_table(store_writer *writer, chain_table table, bool is_after, rowtap_error **error)
-{
-    const rowtap_table_progress *progress = NULL;
-    TRY(find_progress(writer, name_of(table.schema), &progress, error));
-    if (!progress && is_after) {
-        rowtap_event left = {.op = ROWTAP_OP_SET_ASIDE, .content = bytes_of_text("the table is no longer captured")};
-        table.state = CHAIN_TABLE_SET_ASIDE;
-        return add_table_block(writer, &left, &table, error);
-    }
-    if (!progress || progress->phase == ROWTAP_PHASE_SET_ASIDE)
-        return ROWTAP_OK;
-    chain_old_rows old_rows = old_rows_of(writer, progress);
-    if (old_rows == table.old_rows || (!is_after && old_rows == CHAIN_OLD_ROWS_KEPT))
-        return ROWTAP_OK;
-    table.old_rows = old_rows;
-    return add_table_block(writer, &(rowtap_event){0}, &table, error);
-}
-
-rowtap_status writer_survey_tables(store_writer *writer, bool is_after, rowtap_error **error)
-{
-    if (!is_after)
-        writer->needs_survey = !writer->stats.commits || !has_same_schemas(writer->shown.offset, writer->offset);
-    for (size_t i = 0; writer->needs_survey && i < writer->catalog.count; i++) {
-        if (writer->catalog.tables[i].state != CHAIN_TABLE_SET_ASIDE)
-            TRY(survey_table(writer, writer->catalog.tables[i], is_after, error));
-    }
-    return ROWTAP_OK;
+    return writer_add_table_block(writer, event, &table, error);
 }

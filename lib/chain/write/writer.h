@@ -9,13 +9,21 @@
 #include "chain/write/syncs.h"
 
 typedef struct writer_settings {
-    const rowtap_driver *driver;
+    rowtap_driver driver;
     size_t period_size;            /* how much of "2026-01-31T23" makes a label */
     char label[CHAIN_PERIOD_SIZE]; /* used instead, unless it is empty */
     uint64_t file_bytes;
     int64_t file_us;
     bool keeps_old_rows;
 } writer_settings;
+
+/* How a batch's offset differs from the last. */
+typedef struct offset_survey {
+    byte_set names; /* of its tables, in their order */
+    bool is_whole;  /* any table may differ */
+    size_t first;   /* otherwise, only those from here */
+    size_t end;
+} offset_survey;
 
 typedef struct store_writer {
     rowtap_chain shown;
@@ -50,9 +58,8 @@ typedef struct store_writer {
     const rowtap_offset *offset;
     const char *label; /* of its period, if one is given */
     int64_t now_us;
-    int64_t hour;           /* of the last time that was turned into a period */
-    byte_set offset_tables; /* their names, gathered when first needed */
-    bool needs_survey;      /* its offset has other tables than the last */
+    int64_t hour; /* of the last time that was turned into a period */
+    offset_survey survey;
     const rowtap_schema *last_schema;
     size_t last_table;
     record_builder records;
@@ -73,6 +80,9 @@ rowtap_status writer_flush(store_writer *writer, rowtap_error **error);
 /* Empties `head`, and begins it with the position. */
 buffer *writer_begin_head(store_writer *writer);
 
+/* The period that delta.period gives to a time. */
+void writer_name_period(const store_writer *writer, int64_t time_us, char label[CHAIN_PERIOD_SIZE]);
+
 /* Called between transactions, before what happened at `time_us`, or 0 for no time in particular. Moves on to a new
  * file if the period or the file is over. */
 rowtap_status writer_turn(store_writer *writer, int64_t time_us, rowtap_error **error);
@@ -86,9 +96,19 @@ rowtap_status writer_find_table(store_writer *writer, const rowtap_schema *schem
 /* Stores a schema, truncate, snapshot-done, set-aside or history-lost event. */
 rowtap_status writer_add_table_event(store_writer *writer, const rowtap_event *event, rowtap_error **error);
 
-/* Stores what only the offset tells: that a table has left the capture, or that its old rows come or go. Before the
- * batch's events, only their going is stored. */
-rowtap_status writer_survey_tables(store_writer *writer, bool is_after, rowtap_error **error);
+/* `table` is the new entry, or NULL. An event whose op is 0 takes no position. */
+rowtap_status writer_add_table_block(store_writer *writer, const rowtap_event *event, chain_table *table,
+                                     rowtap_error **error);
+
+/* survey.c: compares the batch's offset with the last, which the other three need. */
+rowtap_status survey_begin(store_writer *writer, rowtap_error **error);
+
+/* The table's part of the batch's offset, or NULL. */
+const rowtap_table_progress *survey_find(const store_writer *writer, const rowtap_schema *schema);
+chain_old_rows survey_old_rows(const store_writer *writer, const rowtap_table_progress *progress);
+
+/* Stores the differences. Before the batch's events, it only stores that old rows have gone. */
+rowtap_status survey_tables(store_writer *writer, bool is_after, rowtap_error **error);
 
 /* events.c */
 rowtap_status writer_add_events(store_writer *writer, const rowtap_batch *batch, rowtap_error **error);

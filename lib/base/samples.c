@@ -1,0 +1,64 @@
+/* Writing samples. A label's value is escaped, since it may be a table's name. */
+#include "base/samples.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+
+void samples_start_family(samples *out, const char *name, const char *help)
+{
+    out->family = name;
+    buffer_printf(&out->text, "# HELP rowtap_%s %s\n# TYPE rowtap_%s %s\n", name, help, name,
+                  strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void put_label(samples *out, const char *start, const char *value)
+{
+    buffer_printf(&out->text, "%s=\"", start);
+    for (; *value; value++) {
+        if (strchr("\\\"\n", *value))
+            buffer_append_byte(&out->text, '\\');
+        buffer_append(&out->text, *value == '\n' ? "n" : value, 1);
+    }
+    buffer_append_byte(&out->text, '"');
+}
+
+static void start_sample(samples *out, const char *table)
+{
+    buffer_printf(&out->text, "rowtap_%s", out->family);
+    if (out->capture)
+        put_label(out, "{capture", out->capture);
+    if (table)
+        put_label(out, out->capture ? ",table" : "{table", table);
+    buffer_append_text(&out->text, out->capture || table ? "} " : " ");
+}
+
+void samples_put(samples *out, const char *table, uint64_t value)
+{
+    start_sample(out, table);
+    buffer_printf(&out->text, "%" PRIu64 "\n", value);
+}
+
+void samples_put_single(samples *out, const char *name, const char *help, uint64_t value)
+{
+    samples_start_family(out, name, help);
+    samples_put(out, NULL, value);
+}
+
+void samples_put_seconds(samples *out, const char *name, const char *help, int64_t value_ms)
+{
+    samples_start_family(out, name, help);
+    start_sample(out, NULL);
+    buffer_printf(&out->text, "%" PRId64 ".%03" PRId64 "\n", value_ms / 1000, value_ms % 1000);
+}
+
+rowtap_status samples_finish(samples *out, rowtap_sink *sink, void *context, rowtap_error **error)
+{
+    rowtap_status status = ROWTAP_OK;
+    if (out->text.failed)
+        status = FAIL_NO_MEMORY(error);
+    else if (!sink(context, buffer_bytes(&out->text)))
+        status = FAIL(error, ROWTAP_SYSTEM_FAILED, "the metrics could not be written");
+    buffer_free(&out->text);
+    return status;
+}
