@@ -47,14 +47,27 @@ static rowtap_status write_rows(compaction *self, rowtap_error **error)
     return status == ROWTAP_END ? ROWTAP_OK : status;
 }
 
+/* The newest anchor and every later file may come to stand on this one, which a file of other groups cannot. */
+static bool has_other_groups(const compaction *self)
+{
+    const branch *files = &self->state->files;
+    const snapshot *anchor = branch_newest_anchor(files);
+    for (size_t i = 0; i < files->count; i++) {
+        const snapshot *part = &files->parts[i];
+        if ((part == anchor || part->position >= self->part.position) && !part->is_whole &&
+            !text_equal(part->group_by, self->part.group_by))
+            return true;
+    }
+    return false;
+}
+
 /* Why the other groups cannot keep their anchors, or NULL. They would go on needing this group's older rows, or be in
  * another shape than it. */
 static const char *find_tie(const compaction *self)
 {
-    const snapshot *anchor = branch_newest_anchor(&self->state->files);
     if (self->state->was_reshaped)
         return "its definition has changed";
-    if (anchor && !anchor->is_whole && !text_equal(anchor->group_by, self->part.group_by))
+    if (has_other_groups(self))
         return "its group columns have changed";
     if (self->state->rows.pair.lay.strayed || self->walk.pair.lay.strayed)
         return "a row has moved between groups with a value that the log did not repeat";
@@ -152,10 +165,13 @@ static void compaction_free(compaction *self)
 
 static rowtap_status compact_tables(job *work, const rowtap_chain_compaction *request, rowtap_error **error)
 {
+    bool has_expired = false;
     if (request->period) {
         TRY(vantage_check_period(request->period, error));
-        TRY(vantage_move_to_period(&work->look, work->store, request->period, error));
+        TRY(vantage_move_to_period(&work->look, work->store, request->period, &has_expired, error));
     }
+    if (has_expired)
+        return vantage_fail_expired(work->store, request->period, error);
     const delta_place *place = work->look.place;
     const char *period = request->period ? request->period : place->period;
     rowtap_status status = ROWTAP_OK;

@@ -14,7 +14,8 @@ void sort_key_of_row(buffer *out, const rowtap_schema *schema, const rowtap_valu
 /* The least bytes that do not lie before the bound; none for an open end. */
 void sort_key_of_bound(buffer *out, const rowtap_schema *schema, rowtap_bound bound);
 
-/* What decides a row's shard, in every release: docs/chain.md defines it. It leaves the hashed bytes in `room`. */
+/* What decides a row's shard, in every release: docs/chain-format.md defines it. It leaves the hashed bytes in `room`.
+ */
 uint64_t sort_key_hash(buffer *room, const rowtap_schema *schema, const rowtap_value *row);
 
 #endif

@@ -36,7 +36,8 @@ typedef struct chain_source {
 
     monitor lock; /* guards the rest, and is held through a merge, so that one runs at a time */
     chain_store *store;
-    vantage newest; /* the end of the log, or of the period of chain.as_of */
+    vantage newest;   /* the end of the log, or of the period of chain.as_of */
+    bool has_expired; /* that period has, so only its snapshots can be read */
     vantage past;
     uint64_t seen;
     shared_state *states;

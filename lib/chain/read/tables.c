@@ -6,8 +6,9 @@ rowtap_status source_refresh(chain_source *source, rowtap_error **error)
     TRY(source_check_interrupt(source, error));
     if (!source->as_of)
         return vantage_move_to_end(&source->newest, source->store, error);
-    return source->newest.place ? ROWTAP_OK
-                                : vantage_move_to_period(&source->newest, source->store, source->as_of, error);
+    if (source->newest.place)
+        return ROWTAP_OK;
+    return vantage_move_to_period(&source->newest, source->store, source->as_of, &source->has_expired, error);
 }
 
 rowtap_status source_find(chain_source *source, const char *space, const char *local_name, const chain_table **out,
@@ -30,8 +31,10 @@ rowtap_status source_look_back(chain_source *source, size_t id, uint64_t positio
 {
     bool found = false;
     TRY(vantage_move(&source->past, source->store, source->as_of ? source->newest.position : position, error));
-    return source->as_of ? vantage_move_to_snapshot(&source->past, source->store, id, source->as_of, &found, error)
-                         : ROWTAP_OK;
+    if (!source->as_of)
+        return ROWTAP_OK;
+    TRY(vantage_move_to_snapshot(&source->past, source->store, id, source->as_of, &found, error));
+    return found || !source->has_expired ? ROWTAP_OK : vantage_fail_expired(source->store, source->as_of, error);
 }
 
 /* A table that had not begun there is empty, and gets a schema record where it does. */

@@ -46,7 +46,7 @@ static rowtap_status add_column(grouper *sort, rowtap_bytes name, rowtap_error *
     const char *table = rowtap_schema_table(sort->schema)->name;
     return FAIL_TABLE(error, ROWTAP_BAD_USAGE, table,
                       "%s has no column \"%.*s\" to group by, or it is named twice\nName its group columns once each, "
-                      "separated by commas.",
+                      "separated by commas, or compact it with no groups.",
                       table, (int)name.size, name.data);
 }
 

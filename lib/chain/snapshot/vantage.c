@@ -76,39 +76,50 @@ rowtap_status vantage_find_start(const chain_store *store, uint64_t *position, r
 }
 
 static rowtap_status find_end_of(const chain_store *store, const delta_span *span, const char *period,
-                                 uint64_t *position, rowtap_error **error)
+                                 uint64_t *position, bool *has_expired, rowtap_error **error)
 {
     size_t later = 0;
     while (later < span->count && strcmp(span->files[later].period, period) <= 0)
         later++;
     *position = later < span->count ? span->files[later].position : span->end.settled;
-    if (later || !span->count)
+    *has_expired = !later && *position;
+    if (later || !span->count || *has_expired)
         return ROWTAP_OK;
-    const delta_file *first = &span->files[0];
-    return FAIL(error, first->position ? ROWTAP_HISTORY_LOST : ROWTAP_BAD_USAGE,
-                "period %s %s the chain store %s, whose first is %s\nChoose a period that `rowtap chain list` shows.",
-                period, first->position ? "has expired from" : "lies before", store->root.path, first->period);
+    return FAIL(error, ROWTAP_BAD_USAGE,
+                "period %s lies before the chain store %s, whose first is %s\nChoose a period that `rowtap chain list` "
+                "shows.",
+                period, store->root.path, span->files[0].period);
 }
 
-rowtap_status vantage_move_to_period(vantage *look, const chain_store *store, const char *period, rowtap_error **error)
+rowtap_status vantage_move_to_period(vantage *look, const chain_store *store, const char *period, bool *has_expired,
+                                     rowtap_error **error)
 {
     delta_span span;
     uint64_t position = 0;
     TRY(vantage_list(store, &span, error));
-    rowtap_status status = find_end_of(store, &span, period, &position, error);
+    rowtap_status status = find_end_of(store, &span, period, &position, has_expired, error);
     memory_free(span.files);
     return status == ROWTAP_OK ? vantage_move(look, store, position, error) : status;
 }
 
-rowtap_status vantage_move_to_snapshot(vantage *look, const chain_store *store, size_t table, const char *period,
+rowtap_status vantage_fail_expired(const chain_store *store, const char *period, rowtap_error **error)
+{
+    return FAIL(error, ROWTAP_HISTORY_LOST,
+                "period %s has expired from the chain store %s\nChoose a period that `rowtap chain list` shows.",
+                period, store->root.path);
+}
+
+/* A table with no event since its snapshot has the same rows here, and the log back there may be gone. */
+rowtap_status vantage_move_to_snapshot(vantage *look, const chain_store *store, size_t id, const char *period,
                                        bool *found, rowtap_error **error)
 {
     branch files;
     uint64_t position = look->position;
-    rowtap_status status = branch_list(store, table, &files, error);
-    *found = status == ROWTAP_OK && branch_has_period(&files, period, &position);
+    const chain_table *table = vantage_table(look, id);
+    rowtap_status status = branch_list(store, id, &files, error);
+    *found = status == ROWTAP_OK && table && branch_has_period(&files, period, &position);
     branch_free(&files);
-    return *found ? vantage_move(look, store, position, error) : status;
+    return *found && table->changed > position ? vantage_move(look, store, position, error) : status;
 }
 
 const chain_table *vantage_table(const vantage *look, size_t id)

@@ -22,11 +22,14 @@ void vantage_free(vantage *look);
 /* Moves to the pin that a reader would take now: the newest durable position between transactions. */
 rowtap_status vantage_move_to_end(vantage *look, const chain_store *store, rowtap_error **error);
 
-/* Moves to the end of the last period that is not after `period`. */
-rowtap_status vantage_move_to_period(vantage *look, const chain_store *store, const char *period, rowtap_error **error);
+/* Moves to the end of the last period that is not after `period`; if the log no longer holds that period, to where
+ * the log begins. */
+rowtap_status vantage_move_to_period(vantage *look, const chain_store *store, const char *period, bool *has_expired,
+                                     rowtap_error **error);
+rowtap_status vantage_fail_expired(const chain_store *store, const char *period, rowtap_error **error);
 
 /* Moves from the end of `period` to the table's snapshot of it, if there is one, and says so in *found. */
-rowtap_status vantage_move_to_snapshot(vantage *look, const chain_store *store, size_t table, const char *period,
+rowtap_status vantage_move_to_snapshot(vantage *look, const chain_store *store, size_t id, const char *period,
                                        bool *found, rowtap_error **error);
 
 /* Its entry for the table with this id, or NULL if it had not begun. */
