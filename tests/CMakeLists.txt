@@ -5,6 +5,12 @@ add_library(test-support STATIC ${support_sources} $<TARGET_OBJECTS:rowtap-base>
 target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test-support PUBLIC rowtap-objects PkgConfig::CHECK)
 
+# Sends a program's calls that change files through unit/chain/disk.c.
+add_library(test-disk OBJECT unit/chain/disk.c)
+target_link_libraries(test-disk PUBLIC test-support)
+target_link_options(test-disk PUBLIC
+    LINKER:--wrap=pwrite64,--wrap=ftruncate64,--wrap=fdatasync,--wrap=fsync,--wrap=renameat,--wrap=unlinkat)
+
 # rowtap_add_tests(FOLDER LABEL [target...]): one program for each test_*.c, with access to the library's internals.
 function(rowtap_add_tests folder label)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
@@ -32,6 +38,7 @@ if(ROWTAP_MYSQL)
 endif()
 if(ROWTAP_CHAIN)
     rowtap_add_tests(unit/chain unit rowtap-chain-objects)
+    target_link_libraries(test_chain_faults PRIVATE test-disk)
 endif()
 
 add_subdirectory(host)

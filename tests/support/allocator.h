@@ -22,4 +22,7 @@ int64_t allocator_bytes_requested(void);
  * ROWTAP_NO_MEMORY, that it succeeds when nothing fails, and that it never leaks. */
 void assert_survives_allocation_failures(rowtap_status (*run)(void *context), void *context);
 
+/* The same for code that tries again by itself: a run may succeed all the same, and must then check its result. */
+void assert_reports_or_outlasts_allocation_failures(rowtap_status (*run)(void *context), void *context);
+
 #endif

@@ -15,12 +15,12 @@ static char folder[PATH_MAX];
 void scratch_enter(void)
 {
     (void)snprintf(folder, sizeof folder, "%s/rowtap-test-XXXXXX", access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    REQUIRE(mkdtemp(folder) && chdir(folder) == 0);
 }
 
 void scratch_leave(void)
 {
-    ck_assert(chdir("/") == 0);
+    REQUIRE(chdir("/") == 0);
     scratch_remove(folder);
 }
 
@@ -36,7 +36,7 @@ void scratch_remove(const char *path)
             scratch_remove(inside);
     }
     closedir(directory);
-    ck_assert(rmdir(path) == 0);
+    REQUIRE(rmdir(path) == 0);
 }
 
 int64_t scratch_size(const char *path)
@@ -49,18 +49,20 @@ buffer scratch_read(const char *path)
 {
     buffer contents = {0};
     FILE *file = fopen(path, "rb");
-    ck_assert_msg(file, "cannot read %s", path);
+    if (!file)
+        ck_abort_msg("cannot read %s", path);
     size_t size = (size_t)scratch_size(path);
-    ck_assert(buffer_room(&contents, size));
+    REQUIRE(buffer_room(&contents, size));
     contents.size = fread(contents.data, 1, size, file);
-    ck_assert(fclose(file) == 0 && contents.size == size);
+    REQUIRE(fclose(file) == 0 && contents.size == size);
     return contents;
 }
 
 void scratch_write(const char *path, rowtap_bytes contents)
 {
     FILE *file = fopen(path, "wb");
-    ck_assert_msg(file, "cannot write %s", path);
-    ck_assert(contents.size == 0 || fwrite(contents.data, contents.size, 1, file) == 1);
-    ck_assert(fclose(file) == 0);
+    if (!file)
+        ck_abort_msg("cannot write %s", path);
+    REQUIRE(contents.size == 0 || fwrite(contents.data, contents.size, 1, file) == 1);
+    REQUIRE(fclose(file) == 0);
 }

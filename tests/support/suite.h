@@ -9,6 +9,9 @@
 /* Runs the tests that `add` registers, and returns the exit status. */
 int suite_run(const char *name, void (*add)(TCase *tests));
 
+/* Unlike ck_assert, it costs no system call while it holds, and so also works outside a test, as in a fuzz target. */
+#define REQUIRE(condition) ((condition) ? (void)0 : ck_abort_msg("%s", #condition))
+
 /* Pass this as the last argument of a call inside assert_ok or assert_fails. */
 extern rowtap_error *test_error;
 
