@@ -2,7 +2,7 @@
 add_library(test-drivers STATIC drivers.c)
 target_include_directories(test-drivers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test-drivers PUBLIC rowtap)
-foreach(driver postgres mysql)
+foreach(driver postgres mysql chain)
     if(TARGET rowtap-${driver})
         string(TOUPPER WITH_${driver} definition)
         target_compile_definitions(test-drivers PRIVATE ${definition})

@@ -7,6 +7,9 @@
 #ifdef WITH_MYSQL
 #include <rowtap/mysql.h>
 #endif
+#ifdef WITH_CHAIN
+#include <rowtap/chain.h>
+#endif
 
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +23,10 @@ const rowtap_driver *driver_named(const char *name, rowtap_error **error)
 #ifdef WITH_MYSQL
     if (strcmp(name, "mysql") == 0)
         return rowtap_mysql_driver();
+#endif
+#ifdef WITH_CHAIN
+    if (strcmp(name, "chain") == 0)
+        return rowtap_chain_driver();
 #endif
     rowtap_error_set(error, ROWTAP_BAD_USAGE, "this build has no %s driver", name);
     return NULL;

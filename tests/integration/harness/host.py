@@ -99,8 +99,9 @@ class Host:
         assert not self.process
         self.options |= options or {}
         words = [option_word(key, value) for key, value in self.options.items() if value is not None]
+        driver = "chain" if self.options["source"].startswith("chain:") else self.db.engine
         self.process = subprocess.Popen(
-            [paths.program("test-host"), self.db.engine, *words],
+            [paths.program("test-host"), driver, *words],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log_file,
