@@ -19,6 +19,13 @@ foreach(driver postgres mysql chain)
     endif()
 endforeach()
 
+if(TARGET rowtap-postgres)
+    file(GLOB sources CONFIGURE_DEPENDS standby/*.c)
+    target_sources(rowtap-command PRIVATE ${sources})
+    pkg_check_modules(rowtap_libpq REQUIRED IMPORTED_TARGET libpq)
+    target_link_libraries(rowtap-command PRIVATE PkgConfig::rowtap_libpq)
+endif()
+
 if(ROWTAP_INSTALL)
     install(FILES rowtap.bash RENAME rowtap DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
     install(FILES ${PROJECT_SOURCE_DIR}/docs/man/rowtap.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

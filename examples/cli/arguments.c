@@ -14,6 +14,7 @@ static const struct {
 } forms[ARGUMENT_KINDS] = {
     [ARGUMENT_FROM] = {"--from", NULL, "--from TOOL", false},
     [ARGUMENT_FILE] = {NULL, NULL, "FILE", false},
+    [ARGUMENT_PATH] = {NULL, NULL, "PATH", false},
     [ARGUMENT_SOURCE] = {NULL, NULL, "SOURCE", false},
     [ARGUMENT_TABLE] = {"--table", "-t", "-t PATTERN", true},
     [ARGUMENT_OPTION] = {"--option", "-o", "-o KEY=VALUE", true},
@@ -28,6 +29,10 @@ static const struct {
     [ARGUMENT_TO] = {"--to", NULL, "--to FILE", false},
     [ARGUMENT_FORMAT] = {"--format", NULL, "--format FORMAT", false},
     [ARGUMENT_UNTIL] = {"--until", NULL, "--until CONDITION", false},
+    [ARGUMENT_SLOT] = {"--slot", NULL, "--slot NAME", false},
+    [ARGUMENT_MAX_PAUSE] = {"--max-pause", NULL, "--max-pause SECONDS", false},
+    [ARGUMENT_MAX_RETAINED] = {"--max-retained", NULL, "--max-retained BYTES", false},
+    [ARGUMENT_MISSING_STATUS] = {"--missing-status", NULL, "--missing-status N", false},
 };
 
 #define SEE_HELP "\nSee `rowtap --help`."
@@ -46,6 +51,11 @@ static argument classify(char *word, char **value)
             return kind;
     }
     return ARGUMENT_KINDS;
+}
+
+const char *arguments_usage(argument kind)
+{
+    return forms[kind].usage;
 }
 
 argument arguments_kind_of(const char *key)
@@ -97,11 +107,16 @@ rowtap_status arguments_parse(char **words, unsigned allowed, arguments *out, ro
 {
     *out = (arguments){0};
     for (size_t i = 0; words[i]; i++) {
+        if (allowed & WITH(PATH) && strcmp(words[i], "--") == 0) {
+            out->command = words + i + 1;
+            break;
+        }
         char *value = NULL;
         argument kind = classify(words[i], &value);
         bool may_be_file = strcmp(words[i], "-") == 0 || (kind == ARGUMENT_SOURCE && !strstr(words[i], "://"));
-        if (may_be_file && allowed & WITH(FILE) && !arguments_get(out, ARGUMENT_FILE)) {
-            kind = ARGUMENT_FILE;
+        argument file = arguments_get(out, ARGUMENT_FILE) ? ARGUMENT_PATH : ARGUMENT_FILE;
+        if (may_be_file && allowed & 1U << file && !arguments_get(out, file)) {
+            kind = file;
             value = words[i];
         }
         if (kind == ARGUMENT_KINDS)

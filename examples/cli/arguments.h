@@ -7,6 +7,7 @@
 typedef enum argument {
     ARGUMENT_FROM,
     ARGUMENT_FILE,
+    ARGUMENT_PATH,
     ARGUMENT_SOURCE,
     ARGUMENT_TABLE,
     ARGUMENT_OPTION,
@@ -21,6 +22,10 @@ typedef enum argument {
     ARGUMENT_TO,
     ARGUMENT_FORMAT,
     ARGUMENT_UNTIL,
+    ARGUMENT_SLOT,
+    ARGUMENT_MAX_PAUSE,
+    ARGUMENT_MAX_RETAINED,
+    ARGUMENT_MISSING_STATUS,
     ARGUMENT_KINDS,
 } argument;
 
@@ -36,6 +41,7 @@ typedef struct given_argument {
 typedef struct arguments {
     given_argument *list; /* in the order given, those of the command line first */
     size_t count;
+    char **command; /* the words after --, for a subcommand that takes a PATH; or NULL */
 } arguments;
 
 /* Reads `words`, which end with NULL, and masks the passwords in them, so that ps does not show those. `allowed` is a
@@ -44,6 +50,9 @@ rowtap_status arguments_parse(char **words, unsigned allowed, arguments *out, ro
 rowtap_status arguments_append(arguments *given, argument kind, const char *value, size_t line, rowtap_error **error);
 rowtap_status arguments_require(const arguments *given, unsigned required, rowtap_error **error);
 void arguments_free(arguments *given);
+
+/* As messages name it. */
+const char *arguments_usage(argument kind);
 
 /* What a key of the configuration file stands for: the flag of that name, or else an option. */
 argument arguments_kind_of(const char *key);

@@ -27,6 +27,10 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  rowtap offset  import --from doris|debezium FILE SOURCE -t PATTERN...\n"
                            "                 --state DIR            take over from another tool's offset\n"
                            "  rowtap drop    SOURCE --state DIR     release a capture's slot and publication\n"
+                           "  rowtap wal-gate SOURCE %f %p --state DIR -- COMMAND...\n"
+                           "                                        a standby's restore_command that saves\n"
+                           "                                        its slots by pausing replay\n"
+                           "  rowtap wal-hold SOURCE                on its primary, let every pause resolve\n"
                            "  rowtap options                        list the options that -o sets\n"
                            "\n"
                            "  SOURCE                  postgresql://user@host:port/db\n"
@@ -53,6 +57,12 @@ static const char help[] = "Copies database tables, then follows their changes.\
                            "  --overwrite             replace a snapshot that exists\n"
                            "  --group-by COLUMNS      give each group its own chain; - for no groups\n"
                            "  --group LABEL           write only this group\n"
+                           "\n"
+                           "For wal-gate:\n"
+                           "  --max-pause SECONDS     give up a slot after a pause this long\n"
+                           "  --max-retained BYTES    give up a slot that keeps more WAL than this\n"
+                           "  --slot NAME             guard only this slot, and pause until it is made\n"
+                           "  --missing-status N      COMMAND's exit status for a file that is not archived\n"
                            "\n"
                            "Example:\n"
                            "  rowtap capture postgresql:///shop -t 'public.*' --to shop.jsonl --state state\n"
@@ -85,6 +95,11 @@ static const command commands[] = {
      WITH(OPTION)},
     {"drop", NULL, command_drop, WITH(SOURCE), WITH(OPTION) | WITH(STATE) | WITH(TO)},
     {"options", NULL, command_options, 0, WITH(FORMAT)},
+#ifdef WITH_POSTGRES
+    {"wal-gate", NULL, command_wal_gate, WITH(SOURCE) | WITH(FILE) | WITH(PATH) | WITH(STATE),
+     WITH(OPTION) | WITH(SLOT) | WITH(MAX_PAUSE) | WITH(MAX_RETAINED) | WITH(MISSING_STATUS)},
+    {"wal-hold", NULL, command_wal_hold, WITH(SOURCE), WITH(OPTION)},
+#endif
 };
 
 static bool is_word(const char *word, const char *wanted)
@@ -94,9 +109,9 @@ static bool is_word(const char *word, const char *wanted)
 
 static bool has_word(char **words, const char *wanted)
 {
-    while (*words && !is_word(*words, wanted))
+    while (*words && !is_word(*words, wanted) && !is_word(*words, "--"))
         words++;
-    return *words != NULL;
+    return is_word(*words, wanted);
 }
 
 static rowtap_status run_command(const command *chosen, char **words, rowtap_error **error)
@@ -137,7 +152,7 @@ static rowtap_status dispatch(char **words, rowtap_error **error)
     secret_mask_argument(words[0]);
     return FAIL(error, ROWTAP_BAD_USAGE,
                 "\"%s\" is not a command\nUse check, plan, capture, verify, chain list, chain compact, chain expire, "
-                "offset show, offset import, drop or options. See `rowtap --help`.",
+                "offset show, offset import, drop, wal-gate, wal-hold or options. See `rowtap --help`.",
                 words[0]);
 }
 
@@ -155,6 +170,12 @@ static int exit_status(rowtap_status status)
     default:
         return 1;
     }
+}
+
+/* To PostgreSQL, a restore_command's status from 1 to 125 means the end of the archive. Any above stops the server. */
+static int gate_exit_status(rowtap_status status)
+{
+    return status == ROWTAP_OK ? 0 : status == ROWTAP_END ? 1 : 255;
 }
 
 /* If a standard descriptor were left closed, the next file opened would take its number and receive its output. */
@@ -186,5 +207,5 @@ int main(int count, char **words)
     if (error)
         console_report(NULL, ROWTAP_SEVERITY_ERROR, error);
     rowtap_error_free(error);
-    return exit_status(status);
+    return is_word(words[1], "wal-gate") ? gate_exit_status(status) : exit_status(status);
 }

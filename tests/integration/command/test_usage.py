@@ -14,7 +14,7 @@ CAPTURE = ["capture", SOURCE, "-t", "public.t"]
 def test_help_names_every_command(rowtap):
     for words in (["--help"], ["-h"], ["help"], ["capture", "--help"]):
         text = rowtap.run(*words).stdout
-        assert re.findall(r"^  rowtap (\w+) ", text, re.MULTILINE)[:11] == [
+        assert re.findall(r"^  rowtap ([\w-]+) ", text, re.MULTILINE)[:13] == [
             "check",
             "plan",
             "capture",
@@ -25,6 +25,8 @@ def test_help_names_every_command(rowtap):
             "offset",
             "offset",
             "drop",
+            "wal-gate",
+            "wal-hold",
             "options",
         ]
         assert max(map(len, text.splitlines())) <= 80
