@@ -63,12 +63,18 @@ rowtap_status pg_slot_refuse_foreign(const char *name, rowtap_error **error)
 
 static rowtap_status try_create(pg_link *link, const char *name, bool temporary, bool failover, rowtap_error **error)
 {
-    link->slow_notice =
-        link->source->server.standby
-            ? "creating the replication slot waits until the standby replays a list of running transactions, and their "
-              "end; on a quiet primary, run SELECT pg_log_standby_snapshot(), pg_switch_wal()"
-            : "creating the replication slot waits for the transactions that are open; see backend_xid in "
-              "pg_stat_activity, and pg_prepared_xacts";
+    /* The SQL function would hold a snapshot, for which replay stops at the next vacuum, while the slot waits for it.
+     */
+    if (link->source->server.standby) {
+        link->slow_notice = "creating the replication slot waits until the standby replays a list of running "
+                            "transactions, and their end; on a quiet primary, run SELECT pg_log_standby_snapshot(), "
+                            "pg_switch_wal()";
+        return pg_link_query(link, NULL, error,
+                             "CREATE_REPLICATION_SLOT \"%s\"%s LOGICAL pgoutput (SNAPSHOT 'nothing')", name,
+                             temporary ? " TEMPORARY" : "");
+    }
+    link->slow_notice = "creating the replication slot waits for the transactions that are open; see backend_xid in "
+                        "pg_stat_activity, and pg_prepared_xacts";
     return pg_link_query(link, NULL, error, "SELECT pg_create_logical_replication_slot('%s', 'pgoutput', %s%s)", name,
                          temporary ? "true" : "false", failover ? ", failover => true" : "");
 }
