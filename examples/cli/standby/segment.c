@@ -125,6 +125,13 @@ static rowtap_bytes find_data(rowtap_bytes record, uint32_t *database)
     return (rowtap_bytes){0};
 }
 
+static bool prunes_catalogue(const layout *kind, rowtap_bytes data)
+{
+    bool is_old = kind->last_magic == MAGIC_16;
+    bool is_prune = kind->manager == HEAP2 && kind->operation <= 0x20;
+    return is_prune && number_at(data, kind->flags_at, 1) & (is_old ? 0x01 : 0x02);
+}
+
 static void read_record(reader *in, rowtap_bytes record)
 {
     uint64_t manager = number_at(record, 17, 1);
@@ -137,6 +144,7 @@ static void read_record(reader *in, rowtap_bytes record)
         rowtap_bytes data = find_data(record, &database);
         uint32_t xid = (uint32_t)number_at(data, kind->horizon_at, kind->reuses_page ? 8 : 4);
         in->found.unknown |= data.size <= kind->flags_at;
+        in->found.prunes |= prunes_catalogue(kind, data);
         if (xid && (number_at(data, kind->flags_at, 1) & kind->flags) == kind->flags)
             note_horizon(&in->found, kind->reuses_page ? (uint32_t)number_at(data, 4, 4) : database, xid);
     }

@@ -26,6 +26,9 @@ typedef struct segment_horizon {
 
 typedef struct segment_dangers {
     bool unknown; /* it could not all be read, as when it is from a later version */
+    /* It prunes a catalogue. No horizon covers a version that one transaction made and replaced, yet that transaction
+     * cannot be decoded without it. */
+    bool prunes;
     segment_horizon horizons[SEGMENT_MAX_HORIZONS];
     size_t count;
 } segment_dangers;

@@ -29,7 +29,8 @@ static bool is_harmless(const gate *self)
 {
     uint32_t catalog_xmin = (uint32_t)self->kept.values[NOTE_CATALOG_XMIN];
     const segment_dangers *dangers = &self->dangers;
-    return !dangers->unknown && (!dangers->count || (catalog_xmin && !segment_threat(dangers, 0, catalog_xmin)));
+    return !dangers->unknown && !dangers->prunes &&
+           (!dangers->count || (catalog_xmin && !segment_threat(dangers, 0, catalog_xmin)));
 }
 
 static bool awaits_slot(const gate *self)
@@ -59,7 +60,8 @@ static gate_verdict judge_blindly(gate *self, const char *cause)
 
 static bool is_threatened(const gate *self, const slot *each)
 {
-    return self->dangers.unknown || segment_threat(&self->dangers, each->database, each->catalog_xmin);
+    return self->dangers.unknown || self->dangers.prunes ||
+           segment_threat(&self->dangers, each->database, each->catalog_xmin);
 }
 
 static bool is_same(const slot *a, const slot *b)
@@ -81,13 +83,15 @@ static gate_verdict give_up_hope(const gate *self, const slot *each)
 
 static gate_verdict judge_slot(gate *self, const slot *each)
 {
+    bool invalidates = segment_threat(&self->dangers, each->database, each->catalog_xmin);
+    const char *doubt =
+        self->dangers.unknown ? "cannot be read, so it might invalidate" : "prunes a catalogue ahead of";
     if (each->confirmed < self->survey.replayed)
         return because(GATE_PAUSED,
                        "it %s the slot %s\nReplay goes on once the slot's consumer has confirmed " LSN_FORMAT ".",
-                       self->dangers.unknown ? "cannot be read, so it might invalidate" : "would invalidate",
-                       each->name, LSN_HALVES(self->survey.replayed));
-    /* Of a segment that cannot be read, no more can be asked than that the consumer has had all before it. */
-    if (!segment_threat(&self->dangers, each->database, each->catalog_xmin))
+                       invalidates ? "would invalidate" : doubt, each->name, LSN_HALVES(self->survey.replayed));
+    /* Where no horizon says more, it is enough that the consumer has had all before the segment. */
+    if (!invalidates)
         return (gate_verdict){GATE_OPEN, ""};
     if (is_same(each, &self->reconsidered))
         return give_up_hope(self, each);

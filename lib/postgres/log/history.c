@@ -95,9 +95,8 @@ static rowtap_status replay(pg_log *log, uint64_t expected, rowtap_error **error
 /* A server that was restored from a copy has the slot as it was then. So whatever lies between the slot and the
  * position is read again, from the last transaction on, and must be what the offset remembers. The slot is looked at
  * once more when it is ours, since anyone could have moved it until then. */
-rowtap_status pg_log_start_stream(pg_log *log, rowtap_error **error)
+static rowtap_status start_stream_at(pg_log *log, uint64_t since, rowtap_error **error)
 {
-    uint64_t since = log->state.since && log->state.since < log->position ? log->state.since : log->position;
     pg_slot slot;
     TRY(pg_stream_start(&log->stream, &log->state, since, error));
     TRY(pg_slot_look(&log->watch.link, log->state.slot, &slot, error));
@@ -110,4 +109,18 @@ rowtap_status pg_log_start_stream(pg_log *log, rowtap_error **error)
     if (!log->state.since)
         log->state.since = log->position;
     return ROWTAP_OK;
+}
+
+/* A standby's slot goes back in a crash, to before transactions that it could decode only while they were new. */
+rowtap_status pg_log_start_stream(pg_log *log, rowtap_error **error)
+{
+    uint64_t since = log->state.since && log->state.since < log->position ? log->state.since : log->position;
+    rowtap_status status = start_stream_at(log, since, error);
+    if (status == ROWTAP_OK || since == log->position || !pg_stream_lacks_catalogue(&log->stream))
+        return status;
+    error_clear(error);
+    rowtap_config_log(log->source->config, ROWTAP_SEVERITY_WARNING,
+                      "the standby can no longer decode the offset's last transaction, so only its timeline shows "
+                      "that it has the same history");
+    return start_stream_at(log, log->position, error);
 }

@@ -9,6 +9,13 @@ enum {
     CONFIRM_INTERVAL_MS = 20,
 };
 
+/* When one transaction changes a catalogue row twice, PostgreSQL prunes the version between with no horizon, so a
+ * standby keeps its slot valid. Decoding that transaction then fails with an internal error. */
+bool pg_stream_lacks_catalogue(const pg_stream *stream)
+{
+    return stream->link.source->server.standby && pg_link_failed_with(&stream->link, "XX000");
+}
+
 static rowtap_status explain_failure(pg_stream *stream, rowtap_status status, rowtap_error **error)
 {
     const pg_link *link = &stream->link;
@@ -16,6 +23,7 @@ static rowtap_status explain_failure(pg_stream *stream, rowtap_status status, ro
     /* No such slot or publication, an invalidated slot, or a WAL file that was removed. */
     bool lost =
         pg_link_failed_with(link, "42704") || pg_link_failed_with(link, "55000") || pg_link_failed_with(link, "58P01");
+    lost |= pg_stream_lacks_catalogue(stream);
     if (status != ROWTAP_SYSTEM_FAILED || !(held || lost || pg_link_failed_with(link, "57")))
         return status;
     status = lost ? ROWTAP_HISTORY_LOST : ROWTAP_DISCONNECTED;
@@ -23,7 +31,13 @@ static rowtap_status explain_failure(pg_stream *stream, rowtap_status status, ro
     if (!cause)
         return status;
     *error = NULL;
-    if (lost)
+    if (pg_stream_lacks_catalogue(stream))
+        rowtap_error_set(error, status,
+                         "the standby cannot decode its log, as when it has replayed a vacuum of catalogue rows that "
+                         "the slot needs: %s\nRun rowtap drop, and start again with no offset. rowtap check says how "
+                         "to protect the slot.",
+                         cause->message);
+    else if (lost)
         rowtap_error_set(error, status,
                          "the slot cannot be read on: %s\nRun rowtap drop, and start again with no offset.",
                          cause->message);

@@ -29,6 +29,8 @@ rowtap_status pg_stream_await(pg_stream *stream, int64_t until_ms, rowtap_error 
 rowtap_status pg_stream_tend(pg_stream *stream, rowtap_error **error);
 rowtap_status pg_stream_report(pg_stream *stream, rowtap_error **error);
 
+/* Whether it has failed since a standby no longer has the catalogue rows that a transaction is decoded with. */
+bool pg_stream_lacks_catalogue(const pg_stream *stream);
 void pg_stream_close(pg_stream *stream);
 
 #endif
