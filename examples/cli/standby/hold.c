@@ -1,5 +1,5 @@
-/* The wal-hold subcommand. Vacuum removes nothing that a snapshot on the primary can see. Two sessions take turns to
- * hold one, and the older is let go only when the finished segments are enough to carry a slot's catalog_xmin to the
+/* The wal-hold subcommand. Vacuum removes nothing that a snapshot on the primary can see. Snapshots overlap, and the
+ * older is let go only when the finished segments are enough to carry a slot's catalog_xmin to the
  * newer. So whatever segment wal-gate withholds, those before it can resolve the pause. */
 #include "commands.h"
 #include "console.h"
@@ -12,24 +12,28 @@
 enum {
     LOOK_MS = 100,
     TURN_MS = 500,
+    RENEW_MS = 1000,
     RECONNECT_MS = 1000,
     SWITCH_GRACE_MS = 1000,
     DEFAULT_SWITCH_MS = 60000,
-    NUMBER_SIZE = 32,
+    VALUE_SIZE = 64,
 };
 
 #define XMIN_SQL "pg_snapshot_xmin(pg_current_snapshot())::text::int8"
+#define BEGIN_SQL "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 
 typedef struct hold {
-    server sessions[2];
-    size_t turns;
-    char xmin[NUMBER_SIZE]; /* of the newer snapshot, or a little older */
+    server older; /* each of these two holds a snapshot while it is in a transaction */
+    server newer;
+    server spare;
+    char xmin[VALUE_SIZE]; /* of the last snapshot that was taken */
+    int64_t renewed_ms;
     int64_t switch_after_ms;
 } hold;
 
 static rowtap_status check_primary(hold *self, rowtap_error **error)
 {
-    server *link = &self->sessions[0];
+    server *link = &self->spare;
     TRY(server_run(link, "SELECT current_setting('server_version_num')::int >= 160000 AND NOT pg_is_in_recovery()",
                    NULL, error));
     if (!server_flag(link, 0, 0))
@@ -51,21 +55,51 @@ static rowtap_status check_primary(hold *self, rowtap_error **error)
     return ROWTAP_OK;
 }
 
-static rowtap_status fetch(server *link, const char *sql, char out[NUMBER_SIZE], rowtap_error **error)
+static rowtap_status fetch(server *link, const char *sql, char out[VALUE_SIZE], rowtap_error **error)
 {
     TRY(server_run(link, sql, NULL, error));
-    (void)snprintf(out, NUMBER_SIZE, "%s", server_text(link, 0, 0));
+    (void)snprintf(out, VALUE_SIZE, "%s", server_text(link, 0, 0));
     return ROWTAP_OK;
 }
 
-/* Returns ROWTAP_TIMEOUT at `until_ms`. It also keeps an eye on the session that holds the older snapshot. */
+static bool is_holding(const server *link)
+{
+    return PQtransactionStatus(link->connection) == PQTRANS_INTRANS;
+}
+
+static void exchange(server *a, server *b)
+{
+    server kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* CREATE INDEX CONCURRENTLY waits for the transactions that hold a snapshot, while we may wait for one that it blocks,
+ * or on a quiet server for any at all. So the snapshot is handed on to a new transaction. */
+static rowtap_status renew(hold *self, server *holder, rowtap_error **error)
+{
+    if (!is_holding(holder))
+        return ROWTAP_OK;
+    char name[VALUE_SIZE];
+    char sql[sizeof BEGIN_SQL + 2 * sizeof name];
+    TRY(fetch(holder, "SELECT quote_literal(pg_export_snapshot())", name, error));
+    (void)snprintf(sql, sizeof sql, BEGIN_SQL "SET TRANSACTION SNAPSHOT %s", name);
+    TRY(server_run(&self->spare, sql, NULL, error));
+    exchange(holder, &self->spare);
+    return server_run(&self->spare, "ROLLBACK", NULL, error);
+}
+
+/* Returns ROWTAP_TIMEOUT at `until_ms`. */
 static rowtap_status await(hold *self, const char *sql, const char *parameter, int64_t until_ms, rowtap_error **error)
 {
-    server *link = &self->sessions[self->turns % 2];
     for (; steady_ms() < until_ms; rest_ms(LOOK_MS)) {
-        TRY(server_run(&self->sessions[(self->turns + 1) % 2], "SELECT", NULL, error));
-        TRY(server_run(link, sql, (const char *[]){parameter, NULL}, error));
-        if (server_flag(link, 0, 0))
+        if (steady_ms() - self->renewed_ms >= RENEW_MS) {
+            TRY(renew(self, &self->older, error));
+            TRY(renew(self, &self->newer, error));
+            self->renewed_ms = steady_ms();
+        }
+        TRY(server_run(&self->spare, sql, (const char *[]){parameter, NULL}, error));
+        if (server_flag(&self->spare, 0, 0))
             return ROWTAP_OK;
     }
     return ROWTAP_TIMEOUT;
@@ -77,31 +111,27 @@ static rowtap_status await_switch(hold *self, const char *lsn, rowtap_error **er
     static const char sql[] = "SELECT div(pg_current_wal_insert_lsn() - '0/0', size) > div($1::pg_lsn - '0/1', size) "
                               "FROM pg_size_bytes(current_setting('wal_segment_size')) size";
     rowtap_status status = await(self, sql, lsn, steady_ms() + self->switch_after_ms, error);
-    return status == ROWTAP_TIMEOUT
-               ? server_run(&self->sessions[self->turns % 2], "SELECT pg_switch_wal()", NULL, error)
-               : status;
+    return status == ROWTAP_TIMEOUT ? server_run(&self->spare, "SELECT pg_switch_wal()", NULL, error) : status;
 }
 
 /* A slot learns of the newer snapshot from a first list of running transactions. It acts on that at a second list,
- * after those that were open at the first have ended. A cursor keeps the snapshot, so that the session's later
- * statements can have their own; age() counts from the next transaction to begin. */
+ * after those that were open at the first have ended. age() counts from the next transaction to begin. */
 static rowtap_status take_turn(hold *self, rowtap_error **error)
 {
-    server *newer = &self->sessions[self->turns % 2];
-    server *older = &self->sessions[(self->turns + 1) % 2];
-    char next_xid[NUMBER_SIZE];
-    char lsn[NUMBER_SIZE];
+    char next_xid[VALUE_SIZE];
+    char lsn[VALUE_SIZE];
     TRY(await(self, "SELECT " XMIN_SQL " > $1", self->xmin, INT64_MAX, error));
-    TRY(fetch(newer, "SELECT " XMIN_SQL, self->xmin, error));
-    TRY(fetch(newer,
-              "BEGIN; DECLARE hold CURSOR FOR SELECT 1; SELECT pg_log_standby_snapshot();"
+    TRY(fetch(&self->newer, BEGIN_SQL "SELECT " XMIN_SQL, self->xmin, error));
+    TRY(fetch(&self->spare,
+              "SELECT pg_log_standby_snapshot();"
               "SELECT x::text::int8 + age(x::xid) FROM pg_snapshot_xmax(pg_current_snapshot()) x",
               next_xid, error));
     TRY(await(self, "SELECT " XMIN_SQL " >= $1", next_xid, INT64_MAX, error));
-    TRY(fetch(newer, "SELECT pg_log_standby_snapshot()", lsn, error));
+    TRY(fetch(&self->spare, "SELECT pg_log_standby_snapshot()", lsn, error));
     TRY(await_switch(self, lsn, error));
-    if (self->turns++ > 0)
-        return server_run(older, "ROLLBACK", NULL, error);
+    exchange(&self->older, &self->newer);
+    if (is_holding(&self->newer))
+        return server_run(&self->newer, "ROLLBACK", NULL, error);
     console_print(ROWTAP_SEVERITY_INFO, "holding back vacuum; from %s on, every pause can resolve", lsn);
     return ROWTAP_OK;
 }
@@ -120,14 +150,15 @@ rowtap_status command_wal_hold(const arguments *given, rowtap_config *config, ro
     (void)signal(SIGTERM, leave);
     server unopened = {.config = config, .name = "rowtap wal-hold"};
     for (bool has_worked = false;; rest_ms(RECONNECT_MS)) {
-        hold self = {.sessions = {unopened, unopened}, .xmin = "0"};
+        hold self = {.older = unopened, .newer = unopened, .spare = unopened, .xmin = "0"};
         rowtap_status status = check_primary(&self, error);
         bool was_holding = status == ROWTAP_OK;
         has_worked |= was_holding;
         while (status == ROWTAP_OK && (status = take_turn(&self, error)) == ROWTAP_OK)
             rest_ms(TURN_MS);
-        server_close(&self.sessions[0]);
-        server_close(&self.sessions[1]);
+        server_close(&self.older);
+        server_close(&self.newer);
+        server_close(&self.spare);
         if (!has_worked || status == ROWTAP_BAD_SETUP)
             return status;
         if (was_holding && *error)

@@ -21,10 +21,10 @@ typedef struct slot_survey {
     int64_t replayed;
     int64_t replay_lag_seconds;
     bool prefetches;
-    bool any_exists; /* even one that is not guarded */
-    bool settled;    /* no catalog_xmin is ahead of the one that replay goes by */
+    bool any_exists;       /* even one that is not guarded */
+    bool settled;          /* no catalog_xmin is ahead of the one that replay goes by */
     uint32_t nascent_xmin; /* the oldest catalog_xmin of the slots that are being made, or 0 */
-    slot *guarded;   /* those that last, are made, and are still valid */
+    slot *guarded;         /* those that last, are made, and are still valid */
     size_t count;
 } slot_survey;
 
