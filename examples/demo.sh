@@ -5,29 +5,9 @@
 set -euo pipefail
 ROWTAP=${ROWTAP:+$(realpath "$ROWTAP")}
 cd "$(dirname "$0")/.."
-source examples/packages.sh
+source examples/steps.sh
 
 ROWS=100000
-
-say() {
-    printf '\n== %s\n' "$*"
-}
-
-# quietly COMMAND...: shows its output only if it fails.
-quietly() {
-    "$@" >"$work/step.log" 2>&1 || { cat "$work/step.log" >&2 && return 1; }
-}
-
-# await PID COMMAND...: waits until the command succeeds, and fails if that process ends first.
-await() {
-    local deadline=$((SECONDS + 120))
-    until "${@:2}" >/dev/null 2>&1; do
-        if ! kill -0 "$1" 2>/dev/null || ((SECONDS > deadline)); then
-            echo "Gave up waiting for: ${*:2}" >&2 && tail -n 20 "$work/server.log" >&2 && return 1
-        fi
-        sleep 0.05
-    done
-}
 
 # The server listens only on a socket in the private folder, and as root it runs as nobody.
 start_postgres() {
@@ -111,27 +91,6 @@ kill_after() {
     echo "killed after $(count_of read) rows and $(count_of 'insert\|update\|delete') changes"
 }
 
-# Applies the events to an empty table and prints its rows. One that is missing or repeated is an error.
-replay() {
-    awk -F '"' '
-        function field(name) {
-            if (!match($0, "\"" name "\":[{][^}]*[}]")) return ""
-            return substr($0, RSTART + length(name) + 3, RLENGTH - length(name) - 3)
-        }
-        function refuse(fault) { print "line " NR " " fault ": " $0 >"/dev/stderr"; exit 1 }
-        $4 ~ /^(insert|update|delete)$/ && seen[$(NF - 1)]++ { refuse("is a repeat") }
-        $4 == "update" || $4 == "delete" {
-            old = field("old_key") != "" ? field("old_key") : field("key")
-            if (!(old in rows)) refuse("changes a row that is absent")
-            delete rows[old]
-        }
-        $4 == "read" || $4 == "insert" || $4 == "update" {
-            if (field("key") in rows) refuse("adds a row that is present")
-            rows[field("key")] = field("after")
-        }
-        END { for (key in rows) print rows[key] }' events.jsonl
-}
-
 clean_up() {
     touch "$work/stop"
     {
@@ -148,26 +107,16 @@ postgres) packages=("${POSTGRES_PACKAGES[@]}") ;;
 mysql) packages=("${MARIADB_PACKAGES[@]}") ;;
 *) echo "usage: examples/demo.sh [postgres | mysql]" >&2 && exit 2 ;;
 esac
-[[ $ROWTAP ]] || packages+=("${BUILD_PACKAGES[@]}")
 require_packages "${packages[@]}" sqlite3
 
-work=$(mktemp -d /tmp/rowtap-demo.XXXXXX) server='' capture='' as_server=()
+work=$(mktemp -d /tmp/rowtap-demo.XXXXXX) server='' capture=''
 trap clean_up EXIT
 trap 'exit 130' INT TERM
 
-if [[ -z $ROWTAP ]]; then
-    say "Building rowtap in build/demo"
-    quietly cmake -S . -B build/demo -G Ninja
-    quietly cmake --build build/demo --target rowtap-command
-    ROWTAP=$PWD/build/demo/bin/rowtap
-fi
+build_rowtap
 
 say "Starting a throw-away server in $work with $ROWS accounts"
-cd "$work"
-if ((EUID == 0)); then
-    chown nobody .
-    as_server=(setpriv --reuid=nobody "--regid=$(id -g nobody)" --clear-groups)
-fi
+enter_work_folder
 "start_$engine"
 sql "CREATE TABLE accounts(id INT PRIMARY KEY, owner VARCHAR(40) NOT NULL, balance INT NOT NULL);
      INSERT INTO accounts SELECT seq, CONCAT('owner ', seq), 100 FROM $numbers"
@@ -194,7 +143,7 @@ for op in read insert update delete; do
 done
 
 say "Replaying the events, and comparing with the table"
-replay | LC_ALL=C sort >copy.txt
+replay | cut -d ' ' -f 2- >copy.txt
 sql "SELECT CONCAT('{\"id\":', id, ',\"owner\":\"', owner, '\",\"balance\":', balance, '}') FROM accounts" |
     LC_ALL=C sort >table.txt
 sha256sum copy.txt table.txt
