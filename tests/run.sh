@@ -4,13 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tests/support/install.sh
 source tests/support/stages.sh
+source examples/standby/programs.sh
 
 MAIN_SERVERS=(mysql-8.4 mariadb postgres)
 SANITIZED_SERVERS=(mysql-8.4-nogtid postgres-18)
 OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
 SOAK_SERVERS=(postgres-18 mysql-8.4 mariadb)
 PLAIN_SUITES=(integration unit)
-FULL_SUITES=(integration address peers lint fuzz thread versions client soak unit bench)
+FULL_SUITES=(integration address peers lint fuzz thread versions client standby soak unit bench)
 
 usage() {
     cat <<END
@@ -24,6 +25,7 @@ With no suite it runs unit and integration; --full runs them all, and makes warn
   versions     a short pass on ${OTHER_SERVERS[*]}
   client       a short pass with Oracle's MySQL client library
   peers        the comparison with the real Debezium
+  standby      capture from a standby, wal-gate and wal-hold, on postgres-16 and postgres-18
   address      under ASan and UBSan: the unit tests, and all tests on ${SANITIZED_SERVERS[*]}
   thread       unit tests and a short pass under TSan
   fuzz         each fuzzer, briefly, from a fixed seed
@@ -113,6 +115,10 @@ start_soak() {
     fi
 }
 
+run_standby() {
+    run_pytest plain --servers postgres-16,postgres-18 -m standby
+}
+
 run_bench() {
     pytest tests/bench --quiet --tb=short -p no:cacheprovider --junit-xml "$REPORT" &&
         python3 tests/bench --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
@@ -127,6 +133,9 @@ start_suite() {
         ;;
     versions) on_servers plain smoke "${OTHER_SERVERS[@]}" ;;
     peers) on_demand peer mysql-8.4 postgres-18 ;;
+    standby)
+        if has_server standby postgres-16 && has_server standby postgres-18; then stage standby run_standby; fi
+        ;;
     soak) start_soak ;;
     client) on_servers client smoke mysql-8.4 mariadb ;;
     address)
@@ -167,6 +176,7 @@ fi
 install_test_packages
 if [[ " ${suites[*]} " =~ \ (lint|fuzz)\  ]]; then install_clang; fi
 if [[ " ${suites[*]} " =~ \ (peers|bench)\  ]]; then install_java; fi
+if [[ " ${suites[*]} " == *" standby "* ]]; then install_pgbackrest; fi
 if [[ ${suites[*]} != unit ]]; then install_python; fi
 
 start_stages

@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Command, Host, Proxy, catalog, paths  # noqa: E402
 
-FOLDER_SERVERS = {"postgres": ("postgres*",), "mysql": ("mysql*", "mariadb")}
+FOLDER_SERVERS = {"postgres": ("postgres*",), "mysql": ("mysql*", "mariadb"), "standby": ("postgres-1[6-9]",)}
 
 
 def pytest_addoption(parser):
@@ -42,7 +42,9 @@ def pytest_generate_tests(metafunc):
 def is_selected(item):
     if item.get_closest_marker("slow") and not item.config.option.slow:
         return False
-    if any(item.get_closest_marker(name) and item.config.option.markexpr != name for name in ("peer", "soak")):
+    if any(
+        item.get_closest_marker(name) and item.config.option.markexpr != name for name in ("peer", "soak", "standby")
+    ):
         return False
     if item.get_closest_marker("unsanitized") and paths.is_sanitized():
         return False

@@ -119,3 +119,18 @@ def test_a_password_is_not_printed_wherever_its_uri_is_typed(rowtap, uri):
         result = rowtap.run(*words, status=None)
         assert result.status in (1, 2)
         assert "sesame" not in result.stdout + result.stderr, words
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--state", "s"], "has no command to wrap"),
+        (["--", "true"], "needs --state DIR"),
+        (["--state", "s", "--max-pause", "1m", "--", "true"], '"1m" does not suit --max-pause'),
+        (["--state", "s", "--max-retained", "0", "--", "true"], '"0" does not suit --max-retained'),
+        (["--state", "s", "--missing-status", "126", "--", "true"], "from 1 to 125"),
+        (["--state", "s", "--", "./absent", "--help"], "cannot run ./absent"),
+    ],
+)
+def test_a_mistake_in_wal_gate_is_not_taken_for_the_end_of_the_archive(rowtap, words, cause):
+    assert cause in rowtap.run("wal-gate", SOURCE, "00000002.history", "file", *words, status=255).stderr

@@ -78,6 +78,7 @@ class PostgresServer(Server):
     stop_signal = signal.SIGINT
     crash_signal = signal.SIGQUIT
     is_mariadb = False
+    initdb_options = ()
 
     def connect(self, database="postgres", user=None, password=None):
         raw = psycopg.connect(
@@ -123,7 +124,7 @@ class PostgresServer(Server):
         if self.primary:
             command = [self.program("pg_basebackup"), "-h", "127.0.0.1", "-p", str(self.primary.port), "-Rc", "fast"]
         else:
-            command = [self.program("initdb"), "-A", "trust", "-E", "UTF8", "--locale=C"]
+            command = [self.program("initdb"), "-A", "trust", "-E", "UTF8", "--locale=C", *self.initdb_options]
         command += ["-D", self.data, "-U", self.superuser, "--no-sync"]
         run_quietly(["setpriv", *self.identity(), *command], cwd=self.directory)
 

@@ -79,7 +79,9 @@ def test_the_man_pages_render_and_name_every_flag_and_option(installed):
 
     command = installed.prefix / "bin" / "rowtap"
     page = render("man1/rowtap.1")
-    assert [word for word in re.findall(r"--\w[\w-]*|(?<=  rowtap )[\w-]+", run(command, "--help")) if word not in page] == []
+    assert [
+        word for word in re.findall(r"--\w[\w-]*|(?<=  rowtap )[\w-]+", run(command, "--help")) if word not in page
+    ] == []
     page = render("man7/rowtap-options.7")
     assert [key for key in re.findall(r"^([\w.]+):", run(command, "options"), re.MULTILINE) if key not in page] == []
     assert "rowtap_capture_poll" in render("man3/librowtap.3")
