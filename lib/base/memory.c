@@ -65,6 +65,11 @@ bool memory_reserve(void *array_slot, size_t *capacity, size_t count, size_t ite
     return true;
 }
 
+void memory_clear(void *block, size_t size)
+{
+    memset(block, 0, size);
+}
+
 void memory_wipe(void *block, size_t size)
 {
     volatile char *bytes = block;

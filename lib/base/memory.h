@@ -26,6 +26,9 @@ bool memory_reserve(void *array_slot, size_t *capacity, size_t count, size_t ite
 #define ARRAY_RESERVE(array, capacity, count)                                                                          \
     ((count) <= (capacity) || memory_reserve(&(array), &(capacity), count, sizeof(__typeof__(*(array)))))
 
+/* Zeroes a struct on a hot path. Done inline, one of over 80 bytes takes a string instruction that is slow to start. */
+void memory_clear(void *block, size_t size);
+
 /* Overwrites a secret in a way that the compiler keeps. */
 void memory_wipe(void *block, size_t size);
 

@@ -45,20 +45,29 @@ static bool take_sign(rowtap_bytes *text)
     return !take(text, '+') && take(text, '-');
 }
 
-static bool scan_run(rowtap_bytes *text, scanned *number, bool after_point)
+/* Takes the zeros that only place the point, then the digits that fit, and then the rest. */
+static inline bool scan_run(rowtap_bytes *text, scanned *number, bool after_point)
 {
-    size_t before = text->size;
-    for (unsigned digit = 0; take_digit(text, &digit);) {
-        if (number->leading_count < LEADING_DIGITS) {
-            number->leading = number->leading * 10 + digit;
-            number->leading_count += number->leading != 0;
-            number->exponent -= after_point;
-        } else {
-            number->more |= digit != 0;
-            number->exponent += !after_point;
-        }
+    const uint8_t *digits = (const uint8_t *)text->data;
+    uint64_t leading = number->leading;
+    size_t count = 0;
+    while (!leading && count < text->size && digits[count] == '0')
+        count++;
+    size_t zeros = count;
+    size_t limit = MIN(text->size, zeros + (size_t)(LEADING_DIGITS - number->leading_count));
+    for (; count < limit && digits[count] - (unsigned)'0' < 10; count++)
+        leading = leading * 10 + (digits[count] - (unsigned)'0');
+    number->leading = leading;
+    number->leading_count += (int)(count - zeros);
+    number->exponent -= after_point ? (int64_t)count : 0;
+
+    for (; count < text->size && digits[count] - (unsigned)'0' < 10; count++) {
+        number->more |= digits[count] != '0';
+        number->exponent += !after_point;
     }
-    return text->size < before;
+    if (count)
+        *text = bytes_of(text->data + count, text->size - count);
+    return count > 0;
 }
 
 static bool scan(rowtap_bytes text, scanned *number)

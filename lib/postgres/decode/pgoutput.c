@@ -21,19 +21,23 @@ static rowtap_bytes consumed_since(cursor start, const cursor *in)
     return cursor_bytes(&start, start.left - in->left);
 }
 
-static pg_tuple parse_tuple(cursor *in)
+/* The loop has a cursor of its own, which can stay in registers. */
+static void parse_tuple(cursor *frame, pg_tuple *tuple)
 {
-    pg_tuple tuple = {.present = true, .count = (size_t)cursor_be(in, 2)};
-    cursor start = *in;
-    for (size_t i = 0; i < tuple.count && !in->failed; i++) {
-        uint8_t kind = cursor_byte(in);
+    size_t count = (size_t)cursor_be(frame, 2);
+    cursor in = *frame;
+    bool has_gaps = false;
+    for (size_t i = 0; i < count && !in.failed; i++) {
+        uint8_t kind = cursor_byte(&in);
         if (kind == FIELD_TEXT)
-            cursor_bytes(in, cursor_be(in, 4));
-        else if (kind != FIELD_NULL && kind != FIELD_UNCHANGED)
-            cursor_fail(in);
+            cursor_bytes(&in, cursor_be(&in, 4));
+        else if (kind == FIELD_NULL || kind == FIELD_UNCHANGED)
+            has_gaps = true;
+        else
+            cursor_fail(&in);
     }
-    tuple.fields = consumed_since(start, in);
-    return tuple;
+    *tuple = (pg_tuple){.present = true, .has_gaps = has_gaps, .count = count, .fields = consumed_since(*frame, &in)};
+    *frame = in;
 }
 
 static void parse_row(cursor *in, pg_message *message)
@@ -41,14 +45,14 @@ static void parse_row(cursor *in, pg_message *message)
     message->relation = (uint32_t)cursor_be(in, 4);
     uint8_t tag = cursor_byte(in);
     if (message->kind != PG_MESSAGE_INSERT && (tag == TUPLE_KEY || tag == TUPLE_OLD)) {
-        message->before = parse_tuple(in);
+        parse_tuple(in, &message->before);
         if (message->kind == PG_MESSAGE_DELETE)
             return;
         tag = cursor_byte(in);
     }
     if (tag != TUPLE_NEW || message->kind == PG_MESSAGE_DELETE)
         cursor_fail(in);
-    message->after = parse_tuple(in);
+    parse_tuple(in, &message->after);
 }
 
 pg_wire_column pg_wire_column_next(cursor *items)
@@ -160,7 +164,8 @@ static void parse_payload(cursor *in, pg_message *message)
 rowtap_status pg_message_parse(rowtap_bytes frame, pg_message *message, rowtap_error **error)
 {
     cursor in = cursor_over(frame);
-    *message = (pg_message){.kind = cursor_byte(&in)};
+    memory_clear(message, sizeof *message);
+    message->kind = cursor_byte(&in);
     if (message->kind == PG_MESSAGE_KEEPALIVE) {
         message->lsn = cursor_be(&in, 8);
         cursor_be(&in, 8);

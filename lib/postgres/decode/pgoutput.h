@@ -23,6 +23,7 @@ typedef enum pg_message_kind {
 /* The fields of one row, not yet decoded. */
 typedef struct pg_tuple {
     bool present;
+    bool has_gaps; /* a field is NULL or unchanged */
     size_t count;
     rowtap_bytes fields;
 } pg_tuple;

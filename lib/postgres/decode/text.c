@@ -6,6 +6,9 @@
 #include "base/number.h"
 #include "postgres/decode/scan.h"
 
+/* With every helper inlined, the cursor stays in registers. */
+#define FLATTENED __attribute__((flatten))
+
 static bool text_as_is(rowtap_bytes in, buffer *scratch, rowtap_value *out)
 {
     (void)scratch;
@@ -86,10 +89,8 @@ static bool text_bytea(rowtap_bytes text, buffer *scratch, rowtap_value *out)
 static inline calendar_date scan_date(cursor *in)
 {
     calendar_date date = {.year = (int32_t)pg_scan_digits(in, 7)};
-    pg_scan_exactly(in, "-");
-    date.month = (unsigned)pg_scan_digits(in, 2);
-    pg_scan_exactly(in, "-");
-    date.day = (unsigned)pg_scan_digits(in, 2);
+    date.month = pg_scan_pair(in, '-');
+    date.day = pg_scan_pair(in, '-');
     return date;
 }
 
@@ -98,7 +99,8 @@ static inline int64_t scan_era(cursor *in, calendar_date date)
 {
     if (pg_scan_optional(in, " BC"))
         date.year = 1 - date.year;
-    if (date.month < 1 || date.month > 12 || date.day < 1 || date.day > calendar_month_days(date.year, date.month)) {
+    if (date.month < 1 || date.month > 12 || date.day < 1 ||
+        (date.day > 28 && date.day > calendar_month_days(date.year, date.month))) {
         cursor_fail(in);
         return 0;
     }
@@ -109,10 +111,8 @@ static inline int64_t scan_time(cursor *in)
 {
     static const uint64_t scales[] = {0, 100000, 10000, 1000, 100, 10, 1};
     uint64_t seconds = pg_scan_digits(in, 2);
-    for (int part = 0; part < 2; part++) {
-        pg_scan_exactly(in, ":");
-        seconds = seconds * 60 + pg_scan_digits(in, 2);
-    }
+    seconds = seconds * 60 + pg_scan_pair(in, ':');
+    seconds = seconds * 60 + pg_scan_pair(in, ':');
     uint64_t fraction = 0;
     if (pg_scan_optional(in, ".")) {
         size_t left = in->left;
@@ -122,7 +122,7 @@ static inline int64_t scan_time(cursor *in)
     return (int64_t)seconds * MICROSECONDS_PER_SECOND + (int64_t)fraction;
 }
 
-static bool text_date(rowtap_bytes text, buffer *scratch, rowtap_value *out)
+FLATTENED static bool text_date(rowtap_bytes text, buffer *scratch, rowtap_value *out)
 {
     (void)scratch;
     cursor in = cursor_over(text);
@@ -163,12 +163,12 @@ static inline bool read_timestamp(rowtap_bytes text, bool utc, buffer *scratch, 
     return cursor_done(&in);
 }
 
-static bool text_timestamp(rowtap_bytes in, buffer *scratch, rowtap_value *out)
+FLATTENED static bool text_timestamp(rowtap_bytes in, buffer *scratch, rowtap_value *out)
 {
     return read_timestamp(in, false, scratch, out);
 }
 
-static bool text_timestamp_utc(rowtap_bytes in, buffer *scratch, rowtap_value *out)
+FLATTENED static bool text_timestamp_utc(rowtap_bytes in, buffer *scratch, rowtap_value *out)
 {
     return read_timestamp(in, true, scratch, out);
 }
