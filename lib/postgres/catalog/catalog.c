@@ -58,6 +58,15 @@ void pg_append_versions_query(buffer *out, pg_ids tables, const char *publicatio
     buffer_printf(out, ", '%s');", publication);
 }
 
+rowtap_status pg_catalog_versions(pg_link *link, pg_ids tables, const char *publication, PGresult **result,
+                                  rowtap_error **error)
+{
+    *result = NULL;
+    TRY(pg_catalog_prepare(link, error));
+    pg_append_versions_query(&link->sql, tables, publication);
+    return pg_link_run(link, result, 1, error);
+}
+
 pg_version pg_version_read(const PGresult *result, size_t row)
 {
     pg_cells cells = pg_cells_of(result, (int)row);

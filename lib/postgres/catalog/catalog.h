@@ -30,6 +30,10 @@ rowtap_status pg_catalog_prepare(pg_link *link, rowtap_error **error);
 void pg_append_versions_query(buffer *out, pg_ids tables, const char *publication);
 pg_version pg_version_read(const PGresult *result, size_t row);
 
+/* Runs that statement alone. The caller clears *result. */
+rowtap_status pg_catalog_versions(pg_link *link, pg_ids tables, const char *publication, PGresult **result,
+                                  rowtap_error **error);
+
 typedef struct pg_describing {
     const char *publication;
     bool with_generated;

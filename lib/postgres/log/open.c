@@ -240,15 +240,34 @@ static rowtap_status take_notes(opening *work, pg_notes *notes, rowtap_error **e
     return ROWTAP_OK;
 }
 
+/* The new tables were described before they were published. Usually nothing else has changed since. */
+static rowtap_status describe_again(opening *work, rowtap_error **error)
+{
+    pg_link *link = &work->log->watch.link;
+    pg_ids ids = {work->new_ids, work->new_count};
+    PGresult *versions = NULL;
+    TRY(pg_catalog_versions(link, ids, work->publication.name, &versions, error));
+    bool same = true;
+    for (size_t i = 0; i < ids.count; i++) {
+        pg_version version = pg_version_read(versions, i);
+        same &= version.fingerprint == work->new_tables[i]->fingerprint;
+        work->new_tables[i]->membership = version.membership;
+    }
+    PQclear(versions);
+    if (same)
+        return ROWTAP_OK;
+    free_new_tables(work);
+    return pg_describe_published(link, &work->publication, ids, work->new_tables, error);
+}
+
 static rowtap_status define_new_tables(opening *work, rowtap_error **error)
 {
     pg_watch *watch = &work->log->watch;
     pg_notes notes = {0};
-    free_new_tables(work);
-    TRY(pg_describe_published(&watch->link, &work->publication, (pg_ids){work->new_ids, work->new_count},
-                              work->new_tables, error));
-    if (work->new_count)
+    if (work->new_count) {
+        TRY(describe_again(work, error));
         TRY(take_notes(work, &notes, error));
+    }
     for (size_t i = 0, next_new = 0; i < watch->count; i++) {
         pg_watched *watched = &watch->tables[i];
         if (!watched->known) {

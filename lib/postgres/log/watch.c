@@ -113,11 +113,9 @@ static bool same_version(const pg_version *a, const pg_version *b)
 
 static rowtap_status poll_tables(pg_watch *watch, size_t first, size_t count, rowtap_error **error)
 {
-    pg_link *link = &watch->link;
-    TRY(pg_catalog_prepare(link, error));
-    pg_append_versions_query(&link->sql, (pg_ids){watch->ids + first, count}, watch->how.publication);
     PGresult *result = NULL;
-    rowtap_status status = pg_link_run(link, &result, 1, error);
+    rowtap_status status =
+        pg_catalog_versions(&watch->link, (pg_ids){watch->ids + first, count}, watch->how.publication, &result, error);
     for (size_t next = 0; next < count && status == ROWTAP_OK;) {
         batch changed = {.count = 0};
         for (; next < count && changed.count < DESCRIBE_BATCH; next++) {
@@ -193,7 +191,11 @@ rowtap_status pg_watch_apply(pg_watch *watch, uint64_t lsn, rowtap_record *recor
 size_t pg_watch_owner(const pg_watch *watch, uint32_t relation)
 {
     for (size_t i = 0; i < watch->count; i++) {
-        if (watch->ids[i] == relation || pg_table_leaf(watch->tables[i].known, relation))
+        if (watch->ids[i] == relation)
+            return i;
+    }
+    for (size_t i = 0; i < watch->count; i++) {
+        if (watch->tables[i].known->partitioned && pg_table_leaf(watch->tables[i].known, relation))
             return i;
     }
     return SIZE_MAX;

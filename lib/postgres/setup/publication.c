@@ -44,10 +44,8 @@ rowtap_status pg_publication_choose_temporary(pg_link *link, pg_ids tables, cons
         return ROWTAP_OK;
     bool complete = publication->exists;
     if (complete) {
-        TRY(pg_catalog_prepare(link, error));
-        pg_append_versions_query(&link->sql, tables, publication->name);
         PGresult *result = NULL;
-        TRY(pg_link_run(link, &result, 1, error));
+        TRY(pg_catalog_versions(link, tables, publication->name, &result, error));
         for (size_t i = 0; i < tables.count; i++)
             complete &= pg_version_read(result, i).membership.route != 0;
         PQclear(result);
