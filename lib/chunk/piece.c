@@ -8,10 +8,26 @@ enum {
     SAMPLE_ROWS = 64
 };
 
-static bool make_room(piece *taken, chunk_limits limits)
+/* What the rows take up without spare room, and at least a byte each. */
+static size_t used_bytes(const rowtap_block *rows)
 {
-    uint64_t fit = limits.max_bytes / (taken->bytes / SAMPLE_ROWS) + 1;
-    return block_reserve(taken->rows, (size_t)MIN(fit, limits.max_rows));
+    size_t row_bytes = 1;
+    for (size_t i = 0; i < rows->schema->table.column_count; i++)
+        row_bytes += rows->columns[i].width ? 0 : sizeof *rows->columns[i].ends;
+    return rows->row_count * row_bytes + block_value_bytes(rows);
+}
+
+/* The columns are gone through only once the block's memory, which is never less, has reached the cap. */
+static bool is_full(const rowtap_block *rows, chunk_limits limits)
+{
+    return rows->row_count >= limits.max_rows ||
+           (rows->bytes + rows->row_count >= limits.max_bytes && used_bytes(rows) >= limits.max_bytes);
+}
+
+static bool make_room(rowtap_block *rows, chunk_limits limits)
+{
+    uint64_t fit = limits.max_bytes / (used_bytes(rows) / SAMPLE_ROWS) + 1;
+    return block_reserve(rows, (size_t)MIN(fit, limits.max_rows));
 }
 
 static rowtap_status fill(driver_link link, chunk_limits limits, bool full, piece *taken, rowtap_error **error)
@@ -19,10 +35,9 @@ static rowtap_status fill(driver_link link, chunk_limits limits, bool full, piec
     rowtap_block *rows = taken->rows;
     if (!taken->next_row)
         TRY(link.driver->read_next(link.connection, &taken->next_row, error));
-    while (rows->row_count < limits.max_rows && taken->bytes < limits.max_bytes) {
-        taken->bytes += block_row_bytes(rows, taken->next_row);
+    while (!is_full(rows, limits)) {
         if (!block_append(rows, taken->next_row) ||
-            (full && rows->row_count == SAMPLE_ROWS && !make_room(taken, limits)))
+            (full && rows->row_count == SAMPLE_ROWS && !make_room(rows, limits)))
             return FAIL_NO_MEMORY(error);
         TRY(link.driver->read_next(link.connection, &taken->next_row, error));
     }
@@ -32,13 +47,14 @@ static rowtap_status fill(driver_link link, chunk_limits limits, bool full, piec
 rowtap_status piece_read(driver_link link, const rowtap_schema *schema, chunk_limits limits, bool full, piece *taken,
                          rowtap_error **error)
 {
-    taken->bytes = 0;
     taken->rows = block_new(schema, 0);
     rowtap_status status = taken->rows ? fill(link, limits, full, taken, error) : FAIL_NO_MEMORY(error);
     if (status != ROWTAP_OK)
         taken->next_row = NULL;
-    if (status == ROWTAP_OK || status == ROWTAP_END)
+    if (status == ROWTAP_OK || status == ROWTAP_END) {
+        taken->bytes = used_bytes(taken->rows);
         return ROWTAP_OK;
+    }
     block_free(taken->rows);
     taken->rows = NULL;
     return status;

@@ -198,19 +198,6 @@ size_t block_value_bytes(const rowtap_block *block)
     return bytes;
 }
 
-size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values)
-{
-    size_t bytes = 1;
-    for (size_t i = 0; i < block->schema->table.column_count; i++) {
-        const block_column *column = &block->columns[i];
-        if (column->width)
-            bytes += column->width;
-        else
-            bytes += sizeof *column->ends + (values[i].state == ROWTAP_VALUE_PRESENT ? values[i].bytes.size : 0);
-    }
-    return bytes;
-}
-
 void block_row(const rowtap_block *block, size_t row, rowtap_value *values)
 {
     for (size_t i = 0; i < block->schema->table.column_count; i++)

@@ -43,9 +43,6 @@ bool block_row_lacks_values(const rowtap_block *block, size_t row);
 /* The size of its values, without spare room. */
 size_t block_value_bytes(const rowtap_block *block);
 
-/* What a row of these values adds to a block, about. */
-size_t block_row_bytes(const rowtap_block *block, const rowtap_value *values);
-
 static inline rowtap_value_state block_state(const block_column *column, size_t row)
 {
     return column->states ? column->states[row] : ROWTAP_VALUE_PRESENT;

@@ -88,7 +88,10 @@ START_TEST(a_block_holds_few_allocations_and_knows_their_size)
     size_t bytes = 0;
     for (size_t i = 0; i < 20000; i++) {
         random_row(&seed, 0, row);
-        bytes += block_row_bytes(block, row);
+        bytes++;
+        for (size_t column = 0; column < TYPE_COUNT; column++)
+            bytes +=
+                block->columns[column].width ? block->columns[column].width : sizeof(uint32_t) + row[column].bytes.size;
         if (!block_append(block, row))
             ck_abort();
     }
