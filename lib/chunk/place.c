@@ -31,6 +31,7 @@ rowtap_status place_keys(key_placer *placer, const rowtap_schema *schema, const 
     }
 
     bool asks = by_server && placer->locate && bound_count && key_count;
+    placer->questions += asks;
     if (asks)
         TRY(placer->locate(placer->connection, schema, bounds, bound_count, keys, key_count, places, error));
     const rowtap_comparator *ruling = by_server ? placer->comparator : NULL;

@@ -14,6 +14,7 @@ typedef struct key_placer {
                             rowtap_error **error);
     void *connection;
     uint64_t mismatches; /* keys that the comparator would have placed elsewhere */
+    uint64_t questions;  /* calls of `locate` */
 } key_placer;
 
 /* Sets places[i] to the number of bounds before key i. `keys` holds the keys end to end. */

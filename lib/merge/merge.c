@@ -286,3 +286,8 @@ uint64_t merge_order_mismatches(const merge *state)
 {
     return state->settings.placer.mismatches;
 }
+
+uint64_t merge_questions(const merge *state)
+{
+    return state->settings.placer.questions;
+}

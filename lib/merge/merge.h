@@ -52,6 +52,9 @@ bool merge_snapshot_done(const merge *state);
 /* How many keys the comparator would have put in the wrong range. */
 uint64_t merge_order_mismatches(const merge *state);
 
+/* How often the source was asked to place keys. */
+uint64_t merge_questions(const merge *state);
+
 typedef enum read_phase {
     READ_CLAIMED,   /* holds an unread range, to plan a chunk in */
     READ_STARTED,   /* changes to its range are being held for it */

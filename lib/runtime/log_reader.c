@@ -9,6 +9,7 @@
 enum {
     COPYING_WAIT_MS = 5,
     STREAMING_WAIT_MS = 50,
+    REST_MS = 25,
     BARE_OFFSET_INTERVAL_MS = 250,
     KEEPALIVE_INTERVAL_MS = 250,
 };
@@ -21,9 +22,11 @@ typedef struct reader {
     bool copying;
     uint64_t caught_up_mark; /* 0 until the snapshot is done */
     int64_t next_flush_ms;
+    uint64_t questions; /* that the merge had asked by the last batch */
     /* What the batch in hand has met. */
     bool has_mark;
     bool has_until;
+    bool ran_dry; /* the log had no more */
     bool was_cut; /* the last batch ended inside a transaction */
     rowtap_error *error;
 } reader;
@@ -95,8 +98,10 @@ static rowtap_status fill(reader *log, bool *usable)
     int wait_ms = log->copying ? COPYING_WAIT_MS : STREAMING_WAIT_MS;
     *usable = true;
     for (size_t changes = 0, records = 0;; records++) {
-        rowtap_record record = {0};
+        rowtap_record record;
+        memory_clear(&record, sizeof record);
         rowtap_status status = next_record(log, records && !staged->open ? 0 : wait_ms, &record);
+        log->ran_dry = status == ROWTAP_TIMEOUT;
         if (status != ROWTAP_OK)
             return status == ROWTAP_TIMEOUT ? ROWTAP_OK : status;
         status = take_record(log, &record);
@@ -174,6 +179,20 @@ static rowtap_status merge_batch(reader *log, const rowtap_position *position)
     return merge_snapshot_done(run->changes) ? after_snapshot(log) : ROWTAP_OK;
 }
 
+/* With the lock held. A question to the server costs about the same for one key as for a hundred, so after one, changes
+ * are left to gather for as long as no worker needs them. */
+static void rest(reader *log)
+{
+    session *run = log->run;
+    uint64_t questions = merge_questions(run->changes);
+    run->log_rests = questions > log->questions && log->ran_dry && !run->staged.open && !run->waiting_workers;
+    log->questions = questions;
+    int64_t deadline_ms = run->log_rests ? clock_now_ms() + REST_MS : 0;
+    while (run->log_rests && !is_stopping(log) && monitor_wait_until(&run->lock, deadline_ms))
+        continue;
+    run->log_rests = false;
+}
+
 static rowtap_status hand_over(reader *log)
 {
     session *run = log->run;
@@ -188,6 +207,8 @@ static rowtap_status hand_over(reader *log)
     bool asks = run->marks_wanted > run->marks_asked && run->marks_asked == run->marks_passed;
     run->marks_asked += asks;
     bool goes_on = session_check(run, status, &log->error);
+    if (goes_on && log->copying && !asks)
+        rest(log);
     monitor_leave(&run->lock);
 
     if (goes_on && !log->copying && run->control.connection) {

@@ -90,7 +90,9 @@ static rowtap_status start_merge(const opening *open, rowtap_error **error)
     TRY(stage_open(&run->staged, open->start, error));
     run->planning = memory_new(open->choice.count, sizeof *run->planning);
     merge_settings settings = {
-        .placer = {run->capture->comparator, driver->locate, run->control.connection, 0},
+        .placer = {.comparator = run->capture->comparator,
+                   .locate = driver->locate,
+                   .connection = run->control.connection},
         .max_fold_bytes = run->capture->shares.fold_bytes,
         .max_kept_watermarks = MAX_KEPT_WATERMARKS,
         .max_pending_xids = MAX_PENDING_XIDS,

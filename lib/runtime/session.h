@@ -62,6 +62,8 @@ typedef struct session {
     uint64_t marks_wanted;
     uint64_t marks_asked;
     uint64_t marks_passed;
+    size_t waiting_workers;
+    bool log_rests; /* until a worker has to wait */
     bool chunk_was_delivered;
     bool worker_failed;
     rowtap_status failure; /* the first; once it is set, the merge is not used again */

@@ -41,7 +41,13 @@ static rowtap_status enter(worker *self)
 
 static rowtap_status look_again(worker *self)
 {
-    monitor_wait_until(&self->run->lock, clock_now_ms() + LOOK_INTERVAL_MS);
+    session *run = self->run;
+    if (run->log_rests)
+        monitor_notify(&run->lock);
+    run->log_rests = false;
+    run->waiting_workers++;
+    monitor_wait_until(&run->lock, clock_now_ms() + LOOK_INTERVAL_MS);
+    run->waiting_workers--;
     return is_stopping(self) ? ROWTAP_END : ROWTAP_OK;
 }
 

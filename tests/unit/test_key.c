@@ -199,7 +199,7 @@ START_TEST(the_source_overrules_the_comparator)
     size_t answer = 0;
     size_t place = 9;
 
-    key_placer placer = {comparator, NULL, &answer, 0};
+    key_placer placer = {.comparator = comparator, .connection = &answer};
     assert_ok(place_keys(&placer, collated, &bound, 1, PAIR(1, "Z"), 1, &place, &test_error));
     ck_assert(place == 1 && placer.mismatches == 0);
     assert_ok(place_keys(&placer, by_bytes, &bound, 1, PAIR(1, "Z"), 1, &place, &test_error));
