@@ -12,8 +12,11 @@ typedef struct pg_pace {
     int64_t sent_us;   /* of the newest message */
     size_t read_bytes; /* since the last wait */
     int64_t credit_us; /* earned while the server sends, and lost when a rest stops it */
+    size_t stop_bytes; /* what it had sent during the last rest that seemed to stop it */
+    bool was_repeated; /* that was about the same as the time before */
     /* The last rest. Its length is 0 once all that was sent during it has come. */
     int64_t rest_us;
+    size_t rest_bytes;
     int64_t rest_start_us;
     int64_t rest_ends_ms;
 } pg_pace;
