@@ -18,6 +18,15 @@ enum {
     LOCK_WAIT_SECONDS = 2,
 };
 
+/* The link's prepared statement. */
+typedef struct binary_result {
+    bool is_prepared;
+    bool has_rows; /* its last packet is still to be read */
+    uint8_t id[4];
+    cell_form *forms;
+    size_t form_capacity;
+} binary_result;
+
 struct sql_link {
     sql_source *source;
     sql_link *next;
@@ -32,7 +41,9 @@ struct sql_link {
 
     catalog *catalog;
     MYSQL_RES *result;
+    binary_result binary;
     rowtap_bytes *cells;
+    size_t cell_count;
     size_t cell_capacity;
     buffer statement;
     unsigned error_number;
@@ -58,6 +69,18 @@ bool client_start_dump(MYSQL *client, const dump_request *request, uint32_t serv
 /* Waits for the next event, which is borrowed until the next call, and is empty at the end of the log. */
 bool client_fetch_event(MYSQL *client, rowtap_bytes *event);
 
+/* Whether the next two can be used, with an end packet after each list of columns. A packet is not empty, and is
+ * borrowed until the next call; one that holds an error is a failure. */
+bool client_shows_packets(const MYSQL *client);
+bool client_send_command(MYSQL *client, unsigned command, rowtap_bytes arguments);
+bool client_read_packet(MYSQL *client, rowtap_bytes *packet);
+
+/* binary.c. The query returns ROWTAP_END if the statement must be sent as text. The next row goes to link->cells.
+ * Finishing discards the other rows and the statement. */
+rowtap_status binary_query(sql_link *link, const char *statement, rowtap_error **error);
+rowtap_status binary_next(sql_link *link, rowtap_error **error);
+void binary_finish(sql_link *link);
+
 /* login.c. */
 rowtap_status client_login(sql_link *link, rowtap_error **error);
 void client_logout(sql_link *link);
@@ -79,7 +102,8 @@ rowtap_status client_login_failure(const client_attempt *attempt, rowtap_error *
 /* session.c: pins the settings of a new connection, and makes sure that it reached the source's server. */
 rowtap_status client_start_session(sql_link *link, rowtap_error **error);
 
-/* link.c. */
+/* link.c. The wait for an answer has no time limit. */
+void client_await_answer(const sql_link *link);
 rowtap_status sql_link_open_with(sql_source *source, unsigned silence_seconds, sql_link **out, rowtap_error **error);
 
 /* source.c. Enlisting returns false if the source is already interrupted; the link is on the list all the same. */

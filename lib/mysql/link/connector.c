@@ -15,6 +15,7 @@ enum {
     COMMAND_DUMP_GTID = 30,
     DUMP_NON_BLOCK = 1,
     FIRST_EVENT_OFFSET = 4,
+    CAPABILITY_NO_END_PACKETS = 1 << 24,
     PACKET_END = 0xfe,
     PACKET_ERROR = 0xff,
 };
@@ -100,6 +101,24 @@ int client_socket(MYSQL *client)
     return mysql_get_socket(client);
 }
 
+bool client_shows_packets(const MYSQL *client)
+{
+    return !(client->client_flag & CAPABILITY_NO_END_PACKETS);
+}
+
+bool client_send_command(MYSQL *client, unsigned command, rowtap_bytes arguments)
+{
+    enum enum_server_command known = (enum enum_server_command)command;
+    return client->methods->db_command(client, known, arguments.data, arguments.size, 1, NULL) == 0;
+}
+
+bool client_read_packet(MYSQL *client, rowtap_bytes *packet)
+{
+    unsigned long size = mysql_net_read_packet(client);
+    *packet = bytes_of(client->net.read_pos, size);
+    return size != 0 && size != (unsigned long)packet_error;
+}
+
 static void write_dump_command(buffer *out, const dump_request *request, uint32_t server_id)
 {
     unsigned flags = request->stop_at_end ? DUMP_NON_BLOCK : 0;
@@ -122,19 +141,18 @@ bool client_start_dump(MYSQL *client, const dump_request *request, uint32_t serv
 {
     buffer arguments = {0};
     write_dump_command(&arguments, request, server_id);
-    enum enum_server_command command = (enum enum_server_command)(request->by_gtids ? COMMAND_DUMP_GTID : COMMAND_DUMP);
-    bool sent =
-        !arguments.failed && client->methods->db_command(client, command, arguments.data, arguments.size, 1, NULL) == 0;
+    unsigned command = request->by_gtids ? COMMAND_DUMP_GTID : COMMAND_DUMP;
+    bool sent = !arguments.failed && client_send_command(client, command, buffer_bytes(&arguments));
     buffer_free(&arguments);
     return sent;
 }
 
 bool client_fetch_event(MYSQL *client, rowtap_bytes *event)
 {
-    unsigned long size = mysql_net_read_packet(client);
-    if (size == 0 || size == (unsigned long)packet_error)
+    rowtap_bytes packet;
+    if (!client_read_packet(client, &packet))
         return false;
-    cursor in = cursor_over(bytes_of(client->net.read_pos, size));
+    cursor in = cursor_over(packet);
     *event = cursor_byte(&in) == PACKET_END ? bytes_of("", 0) : cursor_rest(&in);
     return true;
 }

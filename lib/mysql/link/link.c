@@ -14,7 +14,7 @@ static rowtap_status query_for_catalog(void *connection, const char *statement, 
 {
     sql_link *link = connection;
     TRY(sql_query(link, statement, NULL, error));
-    size_t cell_count = link->result ? mysql_num_fields(link->result) : 0;
+    size_t cell_count = link->cell_count;
     const rowtap_bytes *row = NULL;
     rowtap_status status = ROWTAP_OK;
     while ((status = sql_next(link, cell_count, &row, error)) == ROWTAP_OK)
@@ -57,6 +57,7 @@ void sql_link_close(sql_link *link)
     catalog_free(link->catalog);
     buffer_free(&link->statement);
     memory_free(link->cells);
+    memory_free(link->binary.forms);
     memory_free(link);
 }
 
@@ -75,20 +76,20 @@ static void drop_result(sql_link *link)
     if (link->result)
         mysql_free_result(link->result);
     link->result = NULL;
+    binary_finish(link);
 }
 
 bool sql_link_abandon(sql_link *link)
 {
     size_t drained = 0;
-    while (link->result && drained < DRAIN_BYTES) {
+    while ((link->result || link->binary.has_rows) && drained < DRAIN_BYTES) {
         const rowtap_bytes *row = NULL;
-        size_t cell_count = mysql_num_fields(link->result);
-        rowtap_status status = sql_next(link, cell_count, &row, NULL);
+        rowtap_status status = sql_next(link, link->cell_count, &row, NULL);
         if (status != ROWTAP_OK) {
             drained = status == ROWTAP_END ? 0 : DRAIN_BYTES;
             break;
         }
-        for (size_t i = 0; i < cell_count; i++)
+        for (size_t i = 0; i < link->cell_count; i++)
             drained += row[i].size + 1;
     }
     if (drained >= DRAIN_BYTES)
@@ -108,13 +109,17 @@ static const char *fill_in(buffer *out, const char *statement, const char *const
     return buffer_text(out);
 }
 
-static rowtap_status send_statement(sql_link *link, const char *statement, const char *const *arguments,
-                                    rowtap_error **error)
+static rowtap_status make_ready(sql_link *link, rowtap_error **error)
 {
     drop_result(link);
     link->error_number = 0;
-    if (!link->client)
-        TRY(client_login(link, error));
+    return link->client ? ROWTAP_OK : client_login(link, error);
+}
+
+static rowtap_status send_statement(sql_link *link, const char *statement, const char *const *arguments,
+                                    rowtap_error **error)
+{
+    TRY(make_ready(link, error));
     if (statement && arguments)
         statement = fill_in(&link->statement, statement, arguments);
     if (!statement)
@@ -131,13 +136,13 @@ static rowtap_status open_result(sql_link *link, rowtap_error **error)
 {
     if (mysql_read_query_result(link->client))
         return client_failure(link, error);
-    size_t cell_count = mysql_field_count(link->client);
-    if (cell_count == 0)
+    link->cell_count = mysql_field_count(link->client);
+    if (link->cell_count == 0)
         return ROWTAP_OK;
     link->result = mysql_use_result(link->client);
     if (!link->result)
         return client_failure(link, error);
-    if (!ARRAY_RESERVE(link->cells, link->cell_capacity, cell_count)) {
+    if (!ARRAY_RESERVE(link->cells, link->cell_capacity, link->cell_count)) {
         client_logout(link);
         return FAIL_NO_MEMORY(error);
     }
@@ -150,18 +155,43 @@ rowtap_status sql_query(sql_link *link, const char *statement, const char *const
     return open_result(link, error);
 }
 
-rowtap_status sql_query_patiently(sql_link *link, const char *statement, rowtap_error **error)
+void client_await_answer(const sql_link *link)
 {
-    TRY(send_statement(link, statement, NULL, error));
     struct pollfd answer = {.fd = link->socket, .events = POLLIN};
     while (poll(&answer, 1, -1) < 0 && errno == EINTR)
         continue;
+}
+
+rowtap_status sql_query_patiently(sql_link *link, const char *statement, rowtap_error **error)
+{
+    TRY(send_statement(link, statement, NULL, error));
+    client_await_answer(link);
     return open_result(link, error);
 }
 
-rowtap_status sql_next(sql_link *link, size_t cell_count, const rowtap_bytes **row, rowtap_error **error)
+static rowtap_status require_cells(const sql_link *link, size_t cell_count, rowtap_error **error)
 {
-    *row = NULL;
+    if (link->cell_count < cell_count)
+        return FAIL(error, ROWTAP_BAD_DATA, "the server answered with fewer columns than the statement has");
+    return ROWTAP_OK;
+}
+
+rowtap_status sql_query_in_bulk(sql_link *link, const char *statement, size_t cell_count, const cell_form **forms,
+                                rowtap_error **error)
+{
+    *forms = NULL;
+    TRY(make_ready(link, error));
+    rowtap_status status = statement ? binary_query(link, statement, error) : ROWTAP_END;
+    if (status == ROWTAP_END)
+        return sql_query_patiently(link, statement, error);
+    TRY(status);
+    TRY(require_cells(link, cell_count, error));
+    *forms = link->binary.forms;
+    return ROWTAP_OK;
+}
+
+static rowtap_status text_next(sql_link *link, rowtap_error **error)
+{
     if (!link->result)
         return ROWTAP_END;
     MYSQL_ROW cells = mysql_fetch_row(link->result);
@@ -170,11 +200,17 @@ rowtap_status sql_next(sql_link *link, size_t cell_count, const rowtap_bytes **r
         drop_result(link);
         return status;
     }
-    if (mysql_num_fields(link->result) < cell_count)
-        return FAIL(error, ROWTAP_BAD_DATA, "the server answered with fewer columns than the statement has");
     const unsigned long *sizes = mysql_fetch_lengths(link->result);
-    for (size_t i = 0; i < cell_count; i++)
+    for (size_t i = 0; i < link->cell_count; i++)
         link->cells[i] = bytes_of(cells[i], sizes[i]);
+    return ROWTAP_OK;
+}
+
+rowtap_status sql_next(sql_link *link, size_t cell_count, const rowtap_bytes **row, rowtap_error **error)
+{
+    *row = NULL;
+    TRY(link->binary.has_rows ? binary_next(link, error) : text_next(link, error));
+    TRY(require_cells(link, cell_count, error));
     *row = link->cells;
     return ROWTAP_OK;
 }

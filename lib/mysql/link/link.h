@@ -14,6 +14,7 @@
 #include "base/buffer.h"
 #include "mysql/link/source.h"
 #include "mysql/schema/catalog.h"
+#include "mysql/value/cell.h"
 
 typedef struct sql_link sql_link;
 
@@ -35,6 +36,11 @@ rowtap_status sql_query(sql_link *link, const char *statement, const char *const
 
 /* The same for a statement that may be slow: link.timeout_ms does not limit the wait for its first rows. */
 rowtap_status sql_query_patiently(sql_link *link, const char *statement, rowtap_error **error);
+
+/* The same for a SELECT of many rows, which is a prepared statement where that can be had. *forms then says how each
+ * column's cells are written, until the next statement, and they are not terminated; otherwise it is NULL. */
+rowtap_status sql_query_in_bulk(sql_link *link, const char *statement, size_t cell_count, const cell_form **forms,
+                                rowtap_error **error);
 
 /* Gives up the rest of a result at little cost. If much is left, it ends the session with its transaction and returns
  * false; the next statement then connects again, to the same server. */

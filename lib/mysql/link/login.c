@@ -198,6 +198,7 @@ void client_logout(sql_link *link)
         mysql_free_result(link->result);
         link->result = NULL;
     }
+    link->binary.is_prepared = link->binary.has_rows = false;
     mysql_close(link->client);
     link->client = NULL;
     client_release_sigpipe(&signals);

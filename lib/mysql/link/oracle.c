@@ -50,6 +50,25 @@ int client_socket(MYSQL *client)
     return client->net.fd;
 }
 
+/* The library keeps its packets to itself, so all rows come as text. */
+bool client_shows_packets(const MYSQL *client)
+{
+    (void)client;
+    return false;
+}
+
+bool client_send_command(MYSQL *client, unsigned command, rowtap_bytes arguments)
+{
+    (void)client, (void)command, (void)arguments;
+    return false;
+}
+
+bool client_read_packet(MYSQL *client, rowtap_bytes *packet)
+{
+    (void)client, (void)packet;
+    return false;
+}
+
 bool client_start_dump(MYSQL *client, const dump_request *request, uint32_t server_id)
 {
     MYSQL_RPL stream = {

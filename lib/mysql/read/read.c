@@ -130,7 +130,13 @@ static rowtap_status start_scan(chunk_reader *reader, range_scan scan, bool keys
     reader->cell_count = scan.column_count + reader->has_verdict;
     buffer_clear(&reader->statement);
     select_write(&reader->statement, &scan);
-    return sql_query_patiently(reader->link, buffer_text(&reader->statement), error);
+    const char *statement = buffer_text(&reader->statement);
+    if (keys_only)
+        return sql_query_patiently(reader->link, statement, error);
+    const cell_form *forms = NULL;
+    TRY(sql_query_in_bulk(reader->link, statement, reader->cell_count, &forms, error));
+    result_reader_expect(reader->decoder, forms);
+    return ROWTAP_OK;
 }
 
 static rowtap_status start_read(chunk_reader *reader, const rowtap_read_request *request, rowtap_watermark *watermark,

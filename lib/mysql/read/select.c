@@ -140,13 +140,14 @@ bool select_has_verdict(const range_scan *scan)
     return scan->in_stored_order;
 }
 
+/* It is text, and so the same in both protocols. */
 static void append_verdict(buffer *sql, const range_scan *scan)
 {
     buffer_append_text(sql, ", CASE");
     if (scan->in_stored_order) {
         buffer_append_text(sql, " WHEN NOT ");
         append_side(sql, scan->order, &scan->range.to, false);
-        buffer_printf(sql, " THEN %d", VERDICT_PAST_RANGE);
+        buffer_printf(sql, " THEN '%d'", VERDICT_PAST_RANGE);
     }
     for (size_t i = 0; i < scan->order->part_count; i++) {
         const column_model *column = scan->order->parts[i].column;
@@ -158,9 +159,9 @@ static void append_verdict(buffer *sql, const range_scan *scan)
         order_append_round_trip(sql, column);
         buffer_append_text(sql, " COLLATE ");
         sql_append_name(sql, column->encoding.collation);
-        buffer_printf(sql, " THEN %d", VERDICT_KEY_LOSES_BYTES);
+        buffer_printf(sql, " THEN '%d'", VERDICT_KEY_LOSES_BYTES);
     }
-    buffer_printf(sql, " ELSE %d END", VERDICT_IN_RANGE);
+    buffer_printf(sql, " ELSE '%d' END", VERDICT_IN_RANGE);
 }
 
 static void append_order_by(buffer *sql, const range_scan *scan)

@@ -89,8 +89,7 @@ DECODER(decode_real)
         uint64_t bits = cursor_le(in, sizeof bits);
         memcpy(&value->real, &bits, sizeof bits);
     }
-    if (value->real == 0 && column->reader->mariadb) /* its SELECT never shows a negative zero */
-        value->real = 0;
+    slot_settle_zero(column->reader->mariadb, value);
     return true;
 }
 
@@ -376,9 +375,7 @@ static bool is_history(const rowtap_value *end)
 static inline rowtap_status read_value(field *column, cursor *in, bool is_null, size_t side, rowtap_value *value,
                                        rowtap_error **error)
 {
-    value->state = is_null ? ROWTAP_VALUE_NULL : ROWTAP_VALUE_PRESENT;
-    value->integer = 0;
-    value->bytes = bytes_of(NULL, 0);
+    slot_clear(value, is_null);
     if (is_null || (column->decode(column, in, &column->scratch[side], value) && !in->failed))
         return ROWTAP_OK;
     return fail_field(column, in, side, error);

@@ -1,16 +1,28 @@
-/* A value points into its cell where it can, and otherwise into its column's scratch space. */
+/* Each column gets its decoder before the first row. A value points into its cell where it can, and otherwise into its
+ * column's scratch space. */
 #include "mysql/value/result.h"
 
 #include "base/number.h"
+#include "mysql/schema/facts.h"
+#include "mysql/value/layout.h"
 #include "mysql/value/slot.h"
 #include "mysql/value/temporal.h"
 
-typedef struct result_field {
+typedef struct result_field result_field;
+
+/* Returns false if the cell is malformed. */
+typedef bool cell_decoder(result_field *column, rowtap_bytes cell, rowtap_value *value);
+
+#define DECODER(name)                                                                                                  \
+    static bool name(result_field *column __attribute__((unused)), rowtap_bytes cell, rowtap_value *value)
+
+struct result_field {
+    cell_decoder *decode;
     const column_model *model;
     const charset *encoding;
-    bool is_utf8;
+    bool mariadb;
     buffer scratch;
-} result_field;
+};
 
 struct result_reader {
     const table_model *model;
@@ -42,13 +54,15 @@ rowtap_status result_reader_new(catalog *server, const table_model *model, const
         reader->fields[i].model = column;
         reader->values[i].type = column_value_type(column);
         status = charset_find(server, column->encoding.charset, &reader->fields[i].encoding, error);
-        reader->fields[i].is_utf8 = charset_is_utf8(reader->fields[i].encoding);
+        reader->fields[i].mariadb = server->mariadb;
     }
-    if (status == ROWTAP_OK)
-        *out = reader;
-    else
+    if (status != ROWTAP_OK) {
         result_reader_free(reader);
-    return status;
+        return status;
+    }
+    result_reader_expect(reader, NULL);
+    *out = reader;
+    return ROWTAP_OK;
 }
 
 void result_reader_free(result_reader *reader)
@@ -62,7 +76,7 @@ void result_reader_free(result_reader *reader)
     memory_free(reader);
 }
 
-static bool parse_integer(rowtap_bytes cell, rowtap_value *value)
+DECODER(parse_integer)
 {
     bool negative = cell.size && cell.data[0] == '-';
     uint64_t magnitude = 0;
@@ -76,14 +90,14 @@ static bool parse_integer(rowtap_bytes cell, rowtap_value *value)
     return cell.size > (size_t)negative;
 }
 
-static bool parse_bits(rowtap_bytes cell, rowtap_value *value)
+DECODER(parse_bits)
 {
     cursor in = cursor_over(cell);
     value->unsigned_integer = cursor_be(&in, cell.size);
     return cursor_done(&in);
 }
 
-static bool parse_time(rowtap_bytes cell, rowtap_value *value)
+DECODER(parse_time)
 {
     cursor in = cursor_over(cell);
     value->integer = temporal_parse_time_us(&in);
@@ -91,7 +105,7 @@ static bool parse_time(rowtap_bytes cell, rowtap_value *value)
 }
 
 /* Drops ZEROFILL's padding, and the sign of a zero. */
-static rowtap_bytes trim_decimal(rowtap_bytes cell)
+DECODER(parse_decimal)
 {
     size_t start = 0;
     if (cell.size && cell.data[0] == '-') {
@@ -102,31 +116,109 @@ static rowtap_bytes trim_decimal(rowtap_bytes cell)
     }
     while (start + 1 < cell.size && cell.data[start] == '0' && cell.data[start + 1] != '.')
         start++;
-    return bytes_of(cell.data + start, cell.size - start);
+    value->bytes = bytes_of(cell.data + start, cell.size - start);
+    return true;
 }
 
-static bool parse_cell(result_field *column, rowtap_bytes cell, rowtap_value *value)
+DECODER(parse_real)
 {
-    switch (value->type) {
+    return number_parse_double(cell, &value->real);
+}
+
+DECODER(parse_datetime)
+{
+    return temporal_parse_datetime(cell, &column->scratch, value);
+}
+
+DECODER(take_string)
+{
+    return slot_set_string(column->model, column->encoding, cell, &column->scratch, value);
+}
+
+DECODER(take_utf8)
+{
+    return slot_set_utf8(column->model, cell, value);
+}
+
+/* A number in binary has 1, 2, 4 or 8 bytes. With a constant width, the compiler makes one load of it. */
+static inline uint64_t bits_of(rowtap_bytes cell)
+{
+    cursor in = cursor_over(cell);
+    return cell.size == 8 ? cursor_le(&in, 8) : cell.size == 4 ? cursor_le(&in, 4) : cursor_le(&in, cell.size);
+}
+
+DECODER(unpack_signed)
+{
+    value->integer = layout_signed(bits_of(cell), cell.size);
+    return true;
+}
+
+DECODER(unpack_unsigned)
+{
+    value->unsigned_integer = bits_of(cell);
+    return true;
+}
+
+DECODER(unpack_double)
+{
+    value->unsigned_integer = bits_of(cell);
+    slot_settle_zero(column->mariadb, value);
+    return cell.size == sizeof value->real;
+}
+
+DECODER(unpack_datetime)
+{
+    return temporal_unpack_sent_datetime(cell, &column->scratch, value);
+}
+
+DECODER(unpack_time)
+{
+    cursor in = cursor_over(cell);
+    value->integer = temporal_read_sent_time_us(&in);
+    return cursor_done(&in);
+}
+
+/* For cells in a form that their column's type never takes. */
+DECODER(refuse)
+{
+    (void)cell, (void)value;
+    return false;
+}
+
+static cell_decoder *choose(cell_kind kind, cell_decoder *for_text, cell_kind binary_kind, cell_decoder *for_binary)
+{
+    return kind == CELL_TEXT ? for_text : kind == binary_kind ? for_binary : refuse;
+}
+
+static cell_decoder *decoder_for(const result_field *column, rowtap_type type, cell_kind kind)
+{
+    switch (type) {
     case ROWTAP_TYPE_TEXT:
     case ROWTAP_TYPE_BYTES:
-        if (column->is_utf8)
-            return slot_set_utf8(column->model, cell, value);
-        return slot_set_string(column->model, column->encoding, cell, &column->scratch, value);
+        return kind != CELL_TEXT ? refuse : charset_is_utf8(column->encoding) ? take_utf8 : take_string;
     case ROWTAP_TYPE_DECIMAL:
-        value->bytes = trim_decimal(cell);
-        return true;
+        return kind != CELL_TEXT ? refuse : parse_decimal;
     case ROWTAP_TYPE_FLOAT32:
     case ROWTAP_TYPE_FLOAT64:
-        return number_parse_double(cell, &value->real);
+        return choose(kind, parse_real, CELL_REAL, unpack_double);
     case ROWTAP_TYPE_TIME:
-        return parse_time(cell, value);
+        return choose(kind, parse_time, CELL_TIME, unpack_time);
     case ROWTAP_TYPE_DATE:
     case ROWTAP_TYPE_TIMESTAMP:
     case ROWTAP_TYPE_TIMESTAMP_UTC:
-        return temporal_parse_datetime(cell, &column->scratch, value);
+        return choose(kind, parse_datetime, CELL_DATETIME, unpack_datetime);
     default:
-        return column->model->kind == COLUMN_BIT ? parse_bits(cell, value) : parse_integer(cell, value);
+        if (kind == CELL_UNSIGNED)
+            return unpack_unsigned;
+        return choose(kind, column->model->kind == COLUMN_BIT ? parse_bits : parse_integer, CELL_SIGNED, unpack_signed);
+    }
+}
+
+void result_reader_expect(result_reader *reader, const cell_form *forms)
+{
+    for (size_t i = 0; i < reader->count; i++) {
+        result_field *column = &reader->fields[i];
+        column->decode = decoder_for(column, reader->values[i].type, forms ? forms[i].kind : CELL_TEXT);
     }
 }
 
@@ -137,8 +229,8 @@ rowtap_status result_read(result_reader *reader, const rowtap_bytes *cells, cons
     for (size_t i = 0; i < reader->count; i++) {
         result_field *column = &reader->fields[i];
         rowtap_value *value = &reader->values[i];
-        *value = (rowtap_value){.type = value->type, .state = cells[i].data ? ROWTAP_VALUE_PRESENT : ROWTAP_VALUE_NULL};
-        if (cells[i].data && !parse_cell(column, cells[i], value))
+        slot_clear(value, !cells[i].data);
+        if (cells[i].data && !column->decode(column, cells[i], value))
             return slot_fail(reader->model, column->model, column->scratch.failed, error);
     }
     *row = reader->values;

@@ -19,6 +19,21 @@ static inline buffer *slot_reuse(buffer *scratch)
     return scratch;
 }
 
+/* Leaves only the type of the row before. */
+static inline void slot_clear(rowtap_value *value, bool is_null)
+{
+    value->state = is_null ? ROWTAP_VALUE_NULL : ROWTAP_VALUE_PRESENT;
+    value->integer = 0;
+    value->bytes = bytes_of(NULL, 0);
+}
+
+/* MariaDB never prints a negative zero, so neither do its floats in binary have one. */
+static inline void slot_settle_zero(bool mariadb, rowtap_value *value)
+{
+    if (mariadb && value->real == 0)
+        value->real = 0;
+}
+
 /* A CHAR has no trailing spaces. */
 static inline rowtap_bytes slot_trim(const column_model *column, rowtap_bytes text)
 {

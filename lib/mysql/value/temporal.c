@@ -141,6 +141,30 @@ int64_t temporal_read_old_timestamp_us(cursor *in, unsigned scale)
     return seconds * MICROSECONDS_PER_SECOND + (int64_t)cursor_be(in, (scale + 1) / 2) * unit_us[scale];
 }
 
+/* A prepared statement leaves out the parts at the end that are zero. */
+static inline void read_sent_clock(cursor *in, temporal *moment)
+{
+    if (in->left) {
+        moment->hour = cursor_byte(in);
+        moment->minute = cursor_byte(in);
+        moment->second = cursor_byte(in);
+    }
+    if (in->left)
+        moment->microsecond = (uint32_t)cursor_le(in, 4);
+}
+
+int64_t temporal_read_sent_time_us(cursor *in)
+{
+    temporal moment = {.negative = in->left && cursor_byte(in)};
+    uint64_t days = in->left ? cursor_le(in, 4) : 0;
+    read_sent_clock(in, &moment);
+    if (days > TIME_LIMIT_SECONDS / 86400)
+        cursor_fail(in);
+    else
+        moment.hour += (uint32_t)days * 24;
+    return checked_time_us(&moment, in);
+}
+
 /* Exactly `count` digits, after `separator` unless that is 0. */
 static inline uint32_t parse_digits(cursor *in, char separator, size_t count)
 {
@@ -197,7 +221,7 @@ static int64_t day_before(const temporal *moment)
 }
 
 /* It takes a copy, so that the moments of all other values can stay in registers. */
-__attribute__((cold, noinline)) static bool spell(temporal copy, buffer *scratch, rowtap_value *value)
+__attribute__((noinline)) static bool spell(temporal copy, buffer *scratch, rowtap_value *value)
 {
     const temporal *moment = &copy;
     buffer_clear(scratch);
@@ -253,5 +277,18 @@ __attribute__((flatten)) bool temporal_parse_datetime(rowtap_bytes text, buffer 
 {
     cursor in = cursor_over(text);
     temporal moment = parse_datetime(&in);
+    return cursor_done(&in) && to_value(&moment, scratch, value);
+}
+
+__attribute__((flatten)) bool temporal_unpack_sent_datetime(rowtap_bytes cell, buffer *scratch, rowtap_value *value)
+{
+    cursor in = cursor_over(cell);
+    temporal moment = {0};
+    if (in.left) {
+        moment.year = (uint32_t)cursor_le(&in, 2);
+        moment.month = cursor_byte(&in);
+        moment.day = cursor_byte(&in);
+    }
+    read_sent_clock(&in, &moment);
     return cursor_done(&in) && to_value(&moment, scratch, value);
 }

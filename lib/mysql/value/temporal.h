@@ -30,6 +30,9 @@ temporal temporal_unpack_time(int64_t packed);
 /* A TIME from a SELECT: "-838:59:59.5". */
 int64_t temporal_parse_time_us(cursor *in);
 
+/* The same from a prepared statement. */
+int64_t temporal_read_sent_time_us(cursor *in);
+
 /* Sets a value whose type is DATE or a timestamp. A date that the calendar lacks, or one in year 0, is spelled, in
  * `scratch`. Returns false if a field is beyond what a server stores, or if `scratch` has failed. */
 bool temporal_to_value(const temporal *moment, buffer *scratch, rowtap_value *value);
@@ -38,5 +41,8 @@ bool temporal_to_value(const temporal *moment, buffer *scratch, rowtap_value *va
 bool temporal_decode_date(cursor *in, buffer *scratch, rowtap_value *value);
 bool temporal_decode_datetime(cursor *in, unsigned scale, buffer *scratch, rowtap_value *value);
 bool temporal_parse_datetime(rowtap_bytes text, buffer *scratch, rowtap_value *value);
+
+/* And from a prepared statement's row. */
+bool temporal_unpack_sent_datetime(rowtap_bytes cell, buffer *scratch, rowtap_value *value);
 
 #endif

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from harness import AFTER_READ, BEFORE_READ, Oracle
+from harness import AFTER_READ, BEFORE_READ, Oracle, paths, wait_for
 
 MIB = 1 << 20
 
@@ -184,6 +184,24 @@ def test_odd_names_stay_names(db, new_host, cleanup):
     write_at_each_chunk(host, lambda _: odd.run(f"UPDATE {table} SET t = t + 1"))
     host.finish()
     assert len(host.oracle.events_of("read")) == 5
+
+
+def test_a_worker_closes_each_prepared_statement(db, rowtap):
+    def counts():
+        status = dict(db.run("SHOW GLOBAL STATUS LIKE 'Com\\_stmt\\_%'"))
+        return int(status["Com_stmt_prepare"]), int(status["Com_stmt_execute"])
+
+    db.run(f"CREATE TABLE t(id INT PRIMARY KEY); INSERT INTO t SELECT i FROM {numbers(100)}")
+    wait_for(lambda: db.run("SHOW GLOBAL STATUS LIKE 'Prepared_stmt_count'")[0][1] == "0", "earlier sessions to end")
+    db.run("SET GLOBAL max_prepared_stmt_count = 1")
+    before = counts()
+    arguments = ["capture", db.uri(), "-t", db.table("t"), "--until", "snapshot-done"]
+    result = rowtap.run(*arguments, options={"chunk.rows": 10, "chunk.workers": 1})
+    Oracle(result.events).assert_matches(db)
+    prepared, executed = (after - first for after, first in zip(counts(), before, strict=True))
+    assert executed == prepared
+    has_connector = "MYSQL_CLIENT_MODULE_NAME:INTERNAL=libmariadb" in (paths.build / "CMakeCache.txt").read_text()
+    assert executed >= 10 if has_connector else executed == 0
 
 
 def test_the_servers_defaults_do_not_limit_a_read(db, new_host, cleanup):

@@ -173,10 +173,10 @@ def check_random_rows(db, new_host, types):
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("full_metadata", [False, True])
-def test_random_rows_of_every_type_agree(db, new_host, server, full_metadata):
-    if full_metadata:
-        db.run("SET GLOBAL binlog_row_metadata = FULL")
+@pytest.mark.parametrize("settings", ["defaults", "full metadata, and rows as text"])
+def test_random_rows_of_every_type_agree(db, new_host, server, settings):
+    if settings != "defaults":
+        db.run("SET GLOBAL binlog_row_metadata = FULL, GLOBAL max_prepared_stmt_count = 0")
     check_random_rows(db, new_host, number_types() | temporal_types() | string_types() | own_types(server))
 
 

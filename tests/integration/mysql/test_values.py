@@ -9,7 +9,9 @@ import pytest
 
 @pytest.fixture
 def both_phases(db, new_host):
-    """both_phases(insert) runs `insert` on table t before the snapshot and again while streaming; it gives the rows."""
+    """both_phases(insert) runs `insert` on table t before the snapshot and again while streaming; it gives the rows.
+
+    A second snapshot is refused its prepared statements, and so reads text."""
 
     def run(insert, **keywords):
         db.run(insert)
@@ -21,6 +23,11 @@ def both_phases(db, new_host):
         host.finish()
         read, inserted = ([event["after"] for event in host.oracle.events_of(op)] for op in ("read", "insert"))
         assert sorted(map(json.dumps, read)) == sorted(map(json.dumps, inserted))
+
+        db.run("SET GLOBAL max_prepared_stmt_count = 0")
+        in_text = new_host(db, "t", env=keywords.get("env"))
+        in_text.run_until_caught_up()
+        assert [event["after"] for event in in_text.oracle.events_of("read")] == read
         return inserted
 
     return run
