@@ -31,7 +31,7 @@ ROWTAP_API rowtap_status rowtap_chain_append(rowtap_chain *chain, const rowtap_b
 ROWTAP_API rowtap_status rowtap_chain_sync(rowtap_chain *chain, rowtap_offset **durable, rowtap_error **error);
 
 /* Counts are since the writer was opened. */
-typedef struct rowtap_chain_stats {
+typedef struct rowtap_writer_stats {
     size_t size;
     uint64_t commits;
     uint64_t events;
@@ -44,10 +44,10 @@ typedef struct rowtap_chain_stats {
     uint64_t syncs; /* the fsyncs that served those */
     uint64_t sync_us;
     uint64_t longest_sync_us;
-} rowtap_chain_stats;
+} rowtap_writer_stats;
 
 /* Fills a struct whose `size` the caller has set. Any thread may call it. */
-ROWTAP_API void rowtap_chain_measure(rowtap_chain *chain, rowtap_chain_stats *stats);
+ROWTAP_API void rowtap_chain_stats(rowtap_chain *chain, rowtap_writer_stats *stats);
 
 /* Writes them as Prometheus text, to follow that of rowtap_capture_write_metrics with the same `name`. */
 ROWTAP_API rowtap_status rowtap_chain_write_metrics(rowtap_chain *chain, const char *name, rowtap_sink *sink,

@@ -128,7 +128,7 @@ static void announce_commit(store_writer *writer, int64_t began_us)
     rowtap_offset_free(replaced);
     writer->stats.commits++;
     writer->stats.append_us += (uint64_t)(clock_now_us() - began_us);
-    rowtap_chain_stats stats = writer->stats;
+    rowtap_writer_stats stats = writer->stats;
     stats.bytes += writer->out.size - writer->found_bytes;
     delta_mark end = {writer->opening.number, writer->out.size, writer->commit, writer->position, writer->settled};
     syncs_add_commit(writer->syncs, &end, writer->offset, &stats);
@@ -155,9 +155,9 @@ rowtap_status rowtap_chain_sync(rowtap_chain *chain, rowtap_offset **durable, ro
     return syncs_request(writer_of(chain)->syncs, durable, error);
 }
 
-void rowtap_chain_measure(rowtap_chain *chain, rowtap_chain_stats *stats)
+void rowtap_chain_stats(rowtap_chain *chain, rowtap_writer_stats *stats)
 {
-    rowtap_chain_stats ours = syncs_stats(writer_of(chain)->syncs);
+    rowtap_writer_stats ours = syncs_stats(writer_of(chain)->syncs);
     sized_write(stats, &ours, sizeof ours);
 }
 

@@ -6,8 +6,8 @@
 rowtap_status rowtap_chain_write_metrics(rowtap_chain *chain, const char *name, rowtap_sink *sink, void *context,
                                          rowtap_error **error)
 {
-    rowtap_chain_stats stats = {.size = sizeof stats};
-    rowtap_chain_measure(chain, &stats);
+    rowtap_writer_stats stats = {.size = sizeof stats};
+    rowtap_chain_stats(chain, &stats);
     samples out = {.capture = name};
     samples_put_single(&out, "chain_commits_total", "Batches that were appended.", stats.commits);
     samples_put_single(&out, "chain_events_total", "Events that were stored.", stats.events);

@@ -22,7 +22,7 @@ struct sync_group {
     bool is_syncing;
     rowtap_status status;
     rowtap_error *failure;
-    rowtap_chain_stats stats;
+    rowtap_writer_stats stats;
     chain_writer mark;
     bool holds_mark;
     uint64_t floor;
@@ -84,11 +84,11 @@ void syncs_use_file(sync_group *group, const chain_file *next)
 }
 
 void syncs_add_commit(sync_group *group, const delta_mark *end, const rowtap_offset *offset,
-                      const rowtap_chain_stats *stats)
+                      const rowtap_writer_stats *stats)
 {
     monitor_enter(&group->lock);
     set_end(&group->written, end, offset);
-    rowtap_chain_stats ours = group->stats;
+    rowtap_writer_stats ours = group->stats;
     group->stats = *stats;
     group->stats.sync_requests = ours.sync_requests;
     group->stats.syncs = ours.syncs;
@@ -178,10 +178,10 @@ rowtap_status syncs_check(sync_group *group, delta_mark *durable, rowtap_error *
     return leave(group, error);
 }
 
-rowtap_chain_stats syncs_stats(sync_group *group)
+rowtap_writer_stats syncs_stats(sync_group *group)
 {
     monitor_enter(&group->lock);
-    rowtap_chain_stats stats = group->stats;
+    rowtap_writer_stats stats = group->stats;
     monitor_leave(&group->lock);
     return stats;
 }

@@ -21,7 +21,7 @@ void syncs_use_file(sync_group *group, const chain_file *next);
 
 /* Says that the log is written up to `end`, and takes the counts of appending from `stats`. */
 void syncs_add_commit(sync_group *group, const delta_mark *end, const rowtap_offset *offset,
-                      const rowtap_chain_stats *stats);
+                      const rowtap_writer_stats *stats);
 
 /* As rowtap_chain_sync. */
 rowtap_status syncs_request(sync_group *group, rowtap_offset **durable, rowtap_error **error);
@@ -31,6 +31,6 @@ rowtap_status syncs_finish_file(sync_group *group, rowtap_error **error);
 
 /* Repeats the failure of a sync, if one has failed. `durable` may be NULL. */
 rowtap_status syncs_check(sync_group *group, delta_mark *durable, rowtap_error **error);
-rowtap_chain_stats syncs_stats(sync_group *group);
+rowtap_writer_stats syncs_stats(sync_group *group);
 
 #endif

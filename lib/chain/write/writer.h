@@ -31,8 +31,8 @@ typedef struct store_writer {
     chain_store *store;
     file lock;
     sync_group *syncs;
-    bool is_broken;           /* an append failed half-way */
-    rowtap_chain_stats stats; /* those of appending */
+    bool is_broken;            /* an append failed half-way */
+    rowtap_writer_stats stats; /* those of appending */
 
     /* The file. */
     chain_writer out;

@@ -85,10 +85,10 @@ static chain_table table_at_end(size_t id)
     return delta_cursor_place(reader)->catalog.tables[id];
 }
 
-static rowtap_chain_stats measure(void)
+static rowtap_writer_stats measure(void)
 {
-    rowtap_chain_stats stats = {.size = sizeof stats};
-    rowtap_chain_measure(depot.chain, &stats);
+    rowtap_writer_stats stats = {.size = sizeof stats};
+    rowtap_chain_stats(depot.chain, &stats);
     return stats;
 }
 
@@ -145,7 +145,7 @@ START_TEST(a_batch_has_one_record_for_each_table)
     write_batch();
     write_batch();
     depot_assert_holds(2);
-    rowtap_chain_stats stats = measure();
+    rowtap_writer_stats stats = measure();
     ck_assert(stats.size == sizeof stats && stats.commits == 2 && stats.events == 202 && stats.files == 1);
     ck_assert_msg(stats.records == 3, "two tables, and the transactions' own");
     ck_assert_uint_eq(stats.cells, 300);

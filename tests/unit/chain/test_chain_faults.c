@@ -89,10 +89,10 @@ START_TEST(a_failed_sync_is_final_and_its_commits_are_dropped)
     depot_assert_holds(2);
 }
 
-static rowtap_chain_stats measure(void)
+static rowtap_writer_stats measure(void)
 {
-    rowtap_chain_stats stats = {.size = sizeof stats};
-    rowtap_chain_measure(depot.chain, &stats);
+    rowtap_writer_stats stats = {.size = sizeof stats};
+    rowtap_chain_stats(depot.chain, &stats);
     return stats;
 }
 
