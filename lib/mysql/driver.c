@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "mysql/check/check.h"
 #include "mysql/log/log.h"
+#include "mysql/position/watermark.h"
 #include "mysql/read/read.h"
-#include "mysql/read/tables.h"
-#include "mysql/read/watermark.h"
+#include "mysql/table/tables.h"
 
 #define OPTION(name) .size = sizeof(rowtap_option), .key = (name)
 

@@ -58,7 +58,7 @@ __attribute__((target("pclmul"))) static uint32_t checksum_by_folding(const char
 
 #endif
 
-uint32_t checksum_of(rowtap_bytes bytes)
+uint32_t binlog_checksum(rowtap_bytes bytes)
 {
 #ifdef __x86_64__
     if (bytes.size >= STRIDE && __builtin_cpu_supports("pclmul"))

@@ -5,6 +5,6 @@
 #include <rowtap/common.h>
 
 /* What zlib's crc32 gives, several times faster on a CPU that can multiply without carries. */
-uint32_t checksum_of(rowtap_bytes bytes);
+uint32_t binlog_checksum(rowtap_bytes bytes);
 
 #endif

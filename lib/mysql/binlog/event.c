@@ -30,7 +30,7 @@ static bool has_checksum(const binlog_event *event)
 bool event_ends_in_checksum(rowtap_bytes whole)
 {
     cursor in = cursor_over(whole);
-    uint32_t computed = checksum_of(cursor_bytes(&in, whole.size - EVENT_CHECKSUM_SIZE));
+    uint32_t computed = binlog_checksum(cursor_bytes(&in, whole.size - EVENT_CHECKSUM_SIZE));
     return computed == cursor_le(&in, EVENT_CHECKSUM_SIZE);
 }
 
@@ -48,7 +48,7 @@ uint32_t event_digest(const binlog_event *event)
 {
     cursor in = cursor_over(event->whole);
     if (!has_checksum(event))
-        return checksum_of(cursor_bytes(&in, MIN(in.left, DIGESTED_BYTES)));
+        return binlog_checksum(cursor_bytes(&in, MIN(in.left, DIGESTED_BYTES)));
     cursor_bytes(&in, in.left - EVENT_CHECKSUM_SIZE);
     return (uint32_t)cursor_le(&in, EVENT_CHECKSUM_SIZE);
 }

@@ -3,7 +3,7 @@
 #include "mysql/check/inspection.h"
 
 #include "mysql/link/dump.h"
-#include "mysql/read/watermark.h"
+#include "mysql/position/watermark.h"
 
 #include <stdio.h>
 

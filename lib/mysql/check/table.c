@@ -1,7 +1,7 @@
 /* What stands between one table and an exact capture. */
 #include "mysql/check/inspection.h"
 
-#include "mysql/read/tables.h"
+#include "mysql/table/tables.h"
 
 /* An account with grants on some columns would get the others from the log, but not from a chunk. */
 static rowtap_status try_select(sql_link *link, const table_model *model, rowtap_error **error)

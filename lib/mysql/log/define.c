@@ -5,7 +5,7 @@
 #include "mysql/binlog/query.h"
 #include "mysql/log/history.h"
 #include "mysql/log/stream.h"
-#include "mysql/read/watermark.h"
+#include "mysql/position/watermark.h"
 
 /* What a scan for DDL does with what it finds. `on_map` may be NULL. */
 typedef struct ddl_scan {

@@ -4,8 +4,8 @@
 #define ROWTAP_MYSQL_LOG_DEFINE_H
 
 #include "mysql/link/link.h"
-#include "mysql/log/bookmark.h"
 #include "mysql/log/tables.h"
+#include "mysql/position/bookmark.h"
 
 /* Gives a schema to each table that has none, as of a place that every later read sees. Where that lies after the
  * bookmark, it adds a veil. `at_end` says that the bookmark was just made at the end of the log, and may be that

@@ -4,8 +4,8 @@
 #define ROWTAP_MYSQL_LOG_DELIVERY_H
 
 #include "mysql/link/link.h"
-#include "mysql/log/bookmark.h"
 #include "mysql/log/transaction.h"
+#include "mysql/position/bookmark.h"
 
 /* What a statement does to one table. */
 typedef struct table_effect {

@@ -3,7 +3,7 @@
 #define ROWTAP_MYSQL_LOG_GOAL_H
 
 #include "mysql/link/source.h"
-#include "mysql/log/bookmark.h"
+#include "mysql/position/bookmark.h"
 
 typedef enum goal_kind {
     GOAL_NONE, /* the option names no place in the past or the future */

@@ -3,7 +3,7 @@
 
 #include "mysql/binlog/scan.h"
 #include "mysql/link/dump.h"
-#include "mysql/read/watermark.h"
+#include "mysql/position/watermark.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #define ROWTAP_MYSQL_LOG_HISTORY_H
 
 #include "mysql/link/link.h"
-#include "mysql/log/bookmark.h"
+#include "mysql/position/bookmark.h"
 
 /* MySQL's UUID or MariaDB's server id. A replica must differ in it, and it outlasts a move to another host. */
 void history_server_name(const sql_server *server, char out[SERVER_NAME_SIZE]);

@@ -7,8 +7,8 @@
 #include "mysql/log/locate.h"
 #include "mysql/log/reader.h"
 #include "mysql/log/takeover.h"
-#include "mysql/read/watermark.h"
-#include "mysql/read/xa.h"
+#include "mysql/log/xa.h"
+#include "mysql/position/watermark.h"
 
 enum {
     MEMORY_SHARES = 32, /* of memory.max_bytes: one for the group in hand, and one for prepared transactions */

@@ -3,7 +3,7 @@
 #define ROWTAP_MYSQL_LOG_STREAM_H
 
 #include "mysql/link/dump.h"
-#include "mysql/log/bookmark.h"
+#include "mysql/position/bookmark.h"
 
 typedef struct log_stream {
     binlog_dump *dump;

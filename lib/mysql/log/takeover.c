@@ -3,7 +3,7 @@
 
 #include "mysql/binlog/scan.h"
 #include "mysql/log/history.h"
-#include "mysql/read/watermark.h"
+#include "mysql/position/watermark.h"
 
 #define RUN_ON "Let the other tool run on until it stores a later offset, and import that; or start with a snapshot."
 

@@ -1,5 +1,5 @@
 /* Keys as SQL constants. Each is exact: no value passes through another type or a setting of the session. */
-#include "mysql/read/order.h"
+#include "mysql/table/order.h"
 
 #include "base/calendar.h"
 #include "base/error.h"

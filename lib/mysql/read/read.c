@@ -4,9 +4,9 @@
 #include "mysql/read/read.h"
 
 #include "base/error.h"
-#include "mysql/read/tables.h"
-#include "mysql/read/watermark.h"
-#include "mysql/read/xa.h"
+#include "mysql/log/xa.h"
+#include "mysql/position/watermark.h"
+#include "mysql/table/tables.h"
 
 enum {
     FLOOR_WAIT_MS = 1000,

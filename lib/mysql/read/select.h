@@ -2,7 +2,7 @@
 #ifndef ROWTAP_MYSQL_READ_SELECT_H
 #define ROWTAP_MYSQL_READ_SELECT_H
 
-#include "mysql/read/order.h"
+#include "mysql/table/order.h"
 
 typedef struct range_scan {
     const scan_order *order;

@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
-#include "mysql/value/charset.h"
+#include "mysql/schema/charset.h"
 
 enum {
     MYSQL_WITH_GENERATED_KEYS = 80030,

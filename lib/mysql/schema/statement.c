@@ -3,9 +3,9 @@
 #include "mysql/schema/statement.h"
 
 #include "base/utf8.h"
+#include "mysql/schema/charset.h"
 #include "mysql/schema/edit.h"
 #include "mysql/schema/facts.h"
-#include "mysql/value/charset.h"
 
 static void keep_table(ddl_statement *statement, const table_name *table)
 {

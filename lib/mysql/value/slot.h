@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
-#include "mysql/value/charset.h"
+#include "mysql/schema/charset.h"
 
 enum {
     SLOT_KEPT_BYTES = 64 * 1024

@@ -3,7 +3,7 @@
 #include "postgres/link/link.h"
 
 #include "base/error.h"
-#include "postgres/standby/replay.h"
+#include "postgres/link/replay.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,10 +2,10 @@
 #ifndef ROWTAP_POSTGRES_LOG_H
 #define ROWTAP_POSTGRES_LOG_H
 
+#include "postgres/log/lookout.h"
 #include "postgres/log/relation.h"
 #include "postgres/log/stream.h"
 #include "postgres/log/watch.h"
-#include "postgres/standby/lookout.h"
 
 typedef struct pg_transaction {
     bool open;

@@ -252,7 +252,7 @@ static rowtap_status give_row(pg_log *log, const pg_relation *relation, rowtap_r
     rowtap_value *after = message->after.present ? log->values + relation->count : NULL;
     if (before && !relation->whole_before)
         keep_only_key(table, before);
-    size_t surprise = message->after.has_gaps ? complete_after(table, before, after) : SIZE_MAX;
+    size_t surprise = after && message->after.has_gaps ? complete_after(table, before, after) : SIZE_MAX;
     if (surprise != SIZE_MAX)
         return allow_null(log, relation->table, surprise, record, error);
     bool inserted = message->kind == PG_MESSAGE_INSERT;

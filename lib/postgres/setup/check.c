@@ -1,9 +1,9 @@
 /* Findings, each with the statement that fixes it. Names in those statements were quoted by the server. */
 #include "postgres/setup/check.h"
 
+#include "postgres/setup/advice.h"
 #include "postgres/setup/findings.h"
 #include "postgres/setup/slot.h"
-#include "postgres/standby/advice.h"
 
 #include <inttypes.h>
 #include <stdio.h>

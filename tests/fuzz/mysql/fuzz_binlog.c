@@ -2,8 +2,8 @@
 #include "fuzz/fuzz.h"
 
 #include "mysql/binlog/query.h"
-#include "mysql/log/bookmark.h"
 #include "mysql/log/transaction.h"
+#include "mysql/position/bookmark.h"
 #include "support/binlog.h"
 
 #include <zlib.h>

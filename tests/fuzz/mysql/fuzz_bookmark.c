@@ -1,7 +1,7 @@
 /* A position's state, with its GTID sets: whatever parses must print as something that parses to the same. */
 #include "fuzz/fuzz.h"
 
-#include "mysql/log/bookmark.h"
+#include "mysql/position/bookmark.h"
 
 static bool reprint(const char *state, buffer *out)
 {

@@ -14,7 +14,7 @@ START_TEST(every_size_and_alignment_agrees_with_zlib)
         data[i] = (uint8_t)random_next(&seed);
     for (size_t start = 0; start < 17; start++) {
         for (size_t size = 0; start + size <= sizeof data; size++) {
-            if (checksum_of(bytes_of(data + start, size)) != crc32_z(0, data + start, size))
+            if (binlog_checksum(bytes_of(data + start, size)) != crc32_z(0, data + start, size))
                 ck_abort_msg("%zu bytes from %zu", size, start);
         }
     }

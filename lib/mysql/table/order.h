@@ -1,8 +1,8 @@
 /* The order of a table's range scans, part by part, and how to say it in SQL. Reads, the search for bounds and the
  * placing of logged keys all take it from here, so they cannot disagree. It is the order of the index, except where
  * chunk.compare asks for another or the server's scans of that index cannot be trusted. */
-#ifndef ROWTAP_MYSQL_READ_ORDER_H
-#define ROWTAP_MYSQL_READ_ORDER_H
+#ifndef ROWTAP_MYSQL_TABLE_ORDER_H
+#define ROWTAP_MYSQL_TABLE_ORDER_H
 
 #include "mysql/link/link.h"
 

@@ -1,8 +1,8 @@
 /* What the catalogue says of tables, apart from their definitions. */
-#ifndef ROWTAP_MYSQL_READ_TABLES_H
-#define ROWTAP_MYSQL_READ_TABLES_H
+#ifndef ROWTAP_MYSQL_TABLE_TABLES_H
+#define ROWTAP_MYSQL_TABLE_TABLES_H
 
-#include "mysql/read/order.h"
+#include "mysql/table/order.h"
 
 /* The server hides the tables on which the account has no privilege at all. */
 rowtap_status tables_list(sql_link *link, rowtap_table_visitor *visit, void *context, rowtap_error **error);

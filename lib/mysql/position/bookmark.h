@@ -1,10 +1,10 @@
 /* A position in parsed form: a place between two groups, and all that is needed to find it again, on this server or on
  * one that took over from it. A zeroed bookmark is empty. */
-#ifndef ROWTAP_MYSQL_LOG_BOOKMARK_H
-#define ROWTAP_MYSQL_LOG_BOOKMARK_H
+#ifndef ROWTAP_MYSQL_POSITION_BOOKMARK_H
+#define ROWTAP_MYSQL_POSITION_BOOKMARK_H
 
 #include "mysql/binlog/framer.h"
-#include "mysql/log/state.h"
+#include "mysql/position/state.h"
 
 enum {
     SERVER_NAME_SIZE = 64,

@@ -1,10 +1,10 @@
 /* The end of the log, and proof that what lies before a place in it can be read. A commit is in the log before a SELECT
  * sees it, so the one never stands for the other. */
-#ifndef ROWTAP_MYSQL_READ_WATERMARK_H
-#define ROWTAP_MYSQL_READ_WATERMARK_H
+#ifndef ROWTAP_MYSQL_POSITION_WATERMARK_H
+#define ROWTAP_MYSQL_POSITION_WATERMARK_H
 
 #include "mysql/link/link.h"
-#include "mysql/log/state.h"
+#include "mysql/position/state.h"
 
 typedef struct log_end {
     char file[LOG_FILE_NAME_SIZE];

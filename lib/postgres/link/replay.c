@@ -1,6 +1,6 @@
 /* A standby's snapshot lists no running transactions, but it is a prefix of the log. So its watermark is two replay
  * positions, one from before the snapshot and one from after. */
-#include "postgres/standby/replay.h"
+#include "postgres/link/replay.h"
 
 #include "base/error.h"
 

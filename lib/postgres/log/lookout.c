@@ -1,5 +1,5 @@
 /* A standby changes timeline, pauses and goes back in its log, all under a capture that is still good. */
-#include "postgres/standby/lookout.h"
+#include "postgres/log/lookout.h"
 
 #include "base/error.h"
 #include "postgres/setup/slot.h"

@@ -1,6 +1,6 @@
 /* A bookmark as the text and the state of a position. A word that this release does not know is an error, since it may
  * change what the position means. */
-#include "mysql/log/bookmark.h"
+#include "mysql/position/bookmark.h"
 
 #include "mysql/binlog/scan.h"
 

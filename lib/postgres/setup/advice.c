@@ -1,8 +1,8 @@
 /* Nothing can be made on a standby but the slot, so most remedies here are for the primary. */
-#include "postgres/standby/advice.h"
+#include "postgres/setup/advice.h"
 
+#include "postgres/link/replay.h"
 #include "postgres/setup/findings.h"
-#include "postgres/standby/replay.h"
 
 #define PAUSE_SETTING "recovery_pause_on_logical_slot_conflict"
 

@@ -1,6 +1,6 @@
 /* XA RECOVER does not tell a prepared transaction from one that is committing, so the log has to. An identifier can be
  * used again only after its transaction has ended, so only the last thing that the log says of it matters. */
-#include "mysql/read/xa.h"
+#include "mysql/log/xa.h"
 
 #include "mysql/log/history.h"
 #include "mysql/log/stream.h"

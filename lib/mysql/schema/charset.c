@@ -1,5 +1,5 @@
 /* A mapped character set is one table of code points, indexed by slot. */
-#include "mysql/value/charset.h"
+#include "mysql/schema/charset.h"
 
 #include "base/cursor.h"
 #include "base/error.h"

@@ -1,5 +1,5 @@
 /* Questions to information_schema.tables. */
-#include "mysql/read/tables.h"
+#include "mysql/table/tables.h"
 
 #include "base/error.h"
 

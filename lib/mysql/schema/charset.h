@@ -1,7 +1,7 @@
 /* Text in any of the server's character sets, as UTF-8. The Unicode encodings follow their standards; every other
  * mapping is the server's own, fetched once. Nothing is ever replaced: what has no mapping is a failure. */
-#ifndef ROWTAP_MYSQL_VALUE_CHARSET_H
-#define ROWTAP_MYSQL_VALUE_CHARSET_H
+#ifndef ROWTAP_MYSQL_SCHEMA_CHARSET_H
+#define ROWTAP_MYSQL_SCHEMA_CHARSET_H
 
 #include "mysql/schema/catalog.h"
 

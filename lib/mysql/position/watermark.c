@@ -3,7 +3,7 @@
  * MySQL gives a transaction its GTID, or counts it as anonymous, before it logs it, and lets go of that only after the
  * engine has committed. MariaDB publishes the end of the last transaction that the engine has committed, except for
  * an XA COMMIT, which xa.h covers. */
-#include "mysql/read/watermark.h"
+#include "mysql/position/watermark.h"
 
 #include "base/error.h"
 #include "mysql/binlog/event.h"

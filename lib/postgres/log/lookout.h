@@ -2,7 +2,7 @@
 #ifndef ROWTAP_POSTGRES_LOOKOUT_H
 #define ROWTAP_POSTGRES_LOOKOUT_H
 
-#include "postgres/standby/replay.h"
+#include "postgres/link/replay.h"
 
 /* Set the link's `source` and `kind`, and zero the rest. */
 typedef struct pg_lookout {

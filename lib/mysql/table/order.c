@@ -1,5 +1,5 @@
 /* Chooses how each key part is ordered, and writes the table's side of a comparison. */
-#include "mysql/read/order.h"
+#include "mysql/table/order.h"
 
 #include <inttypes.h>
 

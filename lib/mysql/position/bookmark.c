@@ -1,6 +1,6 @@
 /* How a bookmark moves. Its GTID set always holds every transaction before its place; after a failover it may hold
  * later ones too, and those are passed over when they come. */
-#include "mysql/log/bookmark.h"
+#include "mysql/position/bookmark.h"
 
 bool digest_list_add(digest_list *list, uint64_t digest)
 {
