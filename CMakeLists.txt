@@ -7,6 +7,7 @@ project(rowtap VERSION ${version} LANGUAGES C DESCRIPTION "Embeddable change dat
 option(ROWTAP_POSTGRES "Build the PostgreSQL driver" ON)
 option(ROWTAP_MYSQL "Build the MySQL and MariaDB driver" ON)
 option(ROWTAP_CHAIN "Build the chain store and its driver" ON)
+option(ROWTAP_PYTHON "Build the Python package" OFF)
 option(ROWTAP_COMMAND "Build the rowtap command" ${PROJECT_IS_TOP_LEVEL})
 option(ROWTAP_INSTALL "Make the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(ROWTAP_TESTS "Build the tests" OFF)

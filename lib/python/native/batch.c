@@ -1,0 +1,62 @@
+/* A batch's events, as tuples. */
+#include "native.h"
+
+DEFINE(batch_describe)
+{
+    const rowtap_batch *batch = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_batch, &batch))
+        return NULL;
+    const rowtap_offset *offset = rowtap_batch_offset(batch);
+    return Py_BuildValue("nN", (Py_ssize_t)rowtap_batch_count(batch),
+                         handle_new(HANDLE_OFFSET, offset ? rowtap_offset_retain(offset) : NULL));
+}
+
+static PyObject *describe_row(const rowtap_schema *schema, rowtap_row row)
+{
+    if (!row.block)
+        Py_RETURN_NONE;
+    PyObject *values = PyList_New(0);
+    for (size_t i = 0, count = rowtap_schema_table(schema)->column_count; values && i < count; i++) {
+        rowtap_value value = rowtap_row_value(row, i);
+        list_take(&values, value_to_python(&value));
+    }
+    return values;
+}
+
+/* `known` maps addresses to handles, so that the events of one schema share a handle. */
+static PyObject *find_schema(PyObject *known, const rowtap_schema *schema)
+{
+    PyObject *address = PyLong_FromSize_t((size_t)schema);
+    PyObject *found = address ? Py_XNewRef(PyDict_GetItem(known, address)) : NULL;
+    if (address && !found && (found = handle_of_schema(schema)) && PyDict_SetItem(known, address, found) != 0)
+        Py_CLEAR(found);
+    Py_XDECREF(address);
+    return found;
+}
+
+static PyObject *describe_event(const rowtap_event *event, PyObject *known)
+{
+    return Py_BuildValue("iNNNNzKLy#y#", event->op, find_schema(known, event->schema),
+                         describe_row(event->schema, event->before), describe_row(event->schema, event->after),
+                         PyBool_FromLong(event->key_changed), event->transaction, (unsigned long long)event->ordinal,
+                         (long long)event->commit_time_us, event->prefix.data, (Py_ssize_t)event->prefix.size,
+                         event->content.data, (Py_ssize_t)event->content.size);
+}
+
+/* Gives those whose op has its bit in the mask. */
+DEFINE(batch_events)
+{
+    const rowtap_batch *batch = NULL;
+    unsigned long long mask = 0;
+    PyObject *known = PyArg_ParseTuple(arguments, "O&K", as_batch, &batch, &mask) ? PyDict_New() : NULL;
+    PyObject *events = known ? PyList_New(0) : NULL;
+    rowtap_event event = {.size = sizeof event};
+    for (size_t i = 0; events && rowtap_batch_event(batch, i, &event); i++) {
+        if (event.op < 64 && mask >> event.op & 1)
+            list_take(&events, describe_event(&event, known));
+    }
+    Py_XDECREF(known);
+    return events;
+}
+
+PyMethodDef batch_functions[] = {FUNCTION(batch_describe), FUNCTION(batch_events), {0}};

@@ -1,0 +1,152 @@
+/* Sources. Every call here may wait for the server, so it runs without the GIL. */
+#include "native.h"
+
+#define WAITING(source, status, call)                                                                                  \
+    do {                                                                                                               \
+        PyThreadState *saved = handle_enter(source);                                                                   \
+        (status) = (call);                                                                                             \
+        handle_leave(source, saved);                                                                                   \
+    } while (0)
+
+DEFINE(source_open)
+{
+    const rowtap_config *config = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_config, &config))
+        return NULL;
+    rowtap_source *source = NULL;
+    rowtap_error *error = NULL;
+    PyThreadState *saved = PyEval_SaveThread();
+    rowtap_status status = rowtap_source_open(config, &source, &error);
+    PyEval_RestoreThread(saved);
+    return outcome_handle(status, error, HANDLE_SOURCE, source);
+}
+
+typedef struct findings {
+    PyThreadState *saved;
+    PyObject *list;
+    bool has_error;
+} findings;
+
+/* It is called on the thread that let go of the GIL. */
+static void keep_finding(void *context, rowtap_severity severity, const rowtap_error *finding)
+{
+    findings *found = context;
+    found->has_error |= severity == ROWTAP_SEVERITY_ERROR;
+    PyEval_RestoreThread(found->saved);
+    if (found->list)
+        list_take(&found->list, Py_BuildValue("iyyy", severity, finding->message, finding->remedy, finding->table));
+    found->saved = PyEval_SaveThread();
+}
+
+DEFINE(source_check)
+{
+    handle *source = NULL;
+    findings found = {.list = PyArg_ParseTuple(arguments, "O&", as_source, &source) ? PyList_New(0) : NULL};
+    if (!found.list)
+        return NULL;
+    rowtap_error *error = NULL;
+    found.saved = handle_enter(source);
+    rowtap_status status = rowtap_source_check(source->pointer, keep_finding, &found, &error);
+    handle_leave(source, found.saved);
+    if (status == ROWTAP_OK || !found.list || (status == ROWTAP_BAD_SETUP && found.has_error)) {
+        rowtap_error_free(error);
+        return found.list;
+    }
+    Py_DECREF(found.list);
+    return outcome(status, error);
+}
+
+DEFINE(source_plan_next)
+{
+    handle *source = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_source, &source))
+        return NULL;
+    rowtap_chunk *chunk = NULL;
+    rowtap_error *error = NULL;
+    rowtap_status status = ROWTAP_OK;
+    WAITING(source, status, rowtap_source_plan_next(source->pointer, &chunk, &error));
+    return outcome_handle(status, error, HANDLE_CHUNK, chunk);
+}
+
+DEFINE(source_read_start)
+{
+    handle *source = NULL;
+    const rowtap_chunk *chunk = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_source, &source, as_chunk, &chunk))
+        return NULL;
+    rowtap_error *error = NULL;
+    rowtap_status status = ROWTAP_OK;
+    WAITING(source, status, rowtap_source_read_start(source->pointer, chunk, &error));
+    return outcome(status, error);
+}
+
+DEFINE(source_read_next)
+{
+    handle *source = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_source, &source))
+        return NULL;
+    rowtap_batch *batch = NULL;
+    rowtap_error *error = NULL;
+    rowtap_status status = ROWTAP_OK;
+    WAITING(source, status, rowtap_source_read_next(source->pointer, &batch, &error));
+    return outcome_handle(status, error, HANDLE_BATCH, batch);
+}
+
+DEFINE(source_fix_offset)
+{
+    handle *source = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", as_source, &source))
+        return NULL;
+    rowtap_offset *offset = NULL;
+    rowtap_error *error = NULL;
+    rowtap_status status = ROWTAP_OK;
+    WAITING(source, status, rowtap_source_fix_offset(source->pointer, &offset, &error));
+    return outcome_handle(status, error, HANDLE_OFFSET, offset);
+}
+
+DEFINE(source_measure_lag)
+{
+    handle *source = NULL;
+    const rowtap_offset *offset = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_source, &source, as_offset, &offset))
+        return NULL;
+    rowtap_point end = {0};
+    uint64_t lag_bytes = 0;
+    rowtap_error *error = NULL;
+    rowtap_status status = ROWTAP_OK;
+    WAITING(source, status, rowtap_source_measure_lag(source->pointer, offset, &end, &lag_bytes, &error));
+    if (status != ROWTAP_OK)
+        return outcome(status, error);
+    return Py_BuildValue("(IIK)K", end.epoch, end.file, (unsigned long long)end.offset, (unsigned long long)lag_bytes);
+}
+
+static PyObject *call_with_offset(PyObject *arguments,
+                                  rowtap_status (*call)(rowtap_source *, const rowtap_offset *, rowtap_error **))
+{
+    handle *source = NULL;
+    const rowtap_offset *offset = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_source, &source, as_offset_or_none, &offset))
+        return NULL;
+    rowtap_error *error = NULL;
+    rowtap_status status = ROWTAP_OK;
+    WAITING(source, status, call(source->pointer, offset, &error));
+    return outcome(status, error);
+}
+
+DEFINE(source_ack)
+{
+    return call_with_offset(arguments, rowtap_source_ack);
+}
+
+DEFINE(source_drop)
+{
+    return call_with_offset(arguments, rowtap_source_drop);
+}
+
+PyMethodDef source_functions[] = {
+    FUNCTION(source_open),        FUNCTION(source_check),
+    FUNCTION(source_plan_next),   FUNCTION(source_read_start),
+    FUNCTION(source_read_next),   FUNCTION(source_fix_offset),
+    FUNCTION(source_measure_lag), FUNCTION(source_ack),
+    FUNCTION(source_drop),        {0},
+};

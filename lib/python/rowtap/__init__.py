@@ -1,0 +1,60 @@
+"""Change data capture from PostgreSQL, MySQL and MariaDB. docs/python.md is the manual."""
+
+from . import _native
+from .batch import Batch, Event, Misfit, Op, Rows
+from .capture import Capture, Stats, TableStats
+from .errors import (
+    BadDataError,
+    BadOffsetError,
+    BadSetupError,
+    BadUsageError,
+    CopyAgainError,
+    DisconnectedError,
+    Error,
+    HistoryLostError,
+    NoMemoryError,
+    SystemFailedError,
+    TableChangedError,
+)
+from .keys import Chunk, Comparator
+from .offset import Offset
+from .schema import Column, KeyPart, Schema
+from .source import Finding, Lag, Source
+from .values import Absent, Spelled, Type, Value
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "Absent",
+    "BadDataError",
+    "BadOffsetError",
+    "BadSetupError",
+    "BadUsageError",
+    "Batch",
+    "Capture",
+    "Chunk",
+    "Column",
+    "Comparator",
+    "CopyAgainError",
+    "DisconnectedError",
+    "Error",
+    "Event",
+    "Finding",
+    "HistoryLostError",
+    "KeyPart",
+    "Lag",
+    "Misfit",
+    "NoMemoryError",
+    "Offset",
+    "Op",
+    "Rows",
+    "Schema",
+    "Source",
+    "Spelled",
+    "Stats",
+    "SystemFailedError",
+    "TableChangedError",
+    "TableStats",
+    "Type",
+    "Value",
+]

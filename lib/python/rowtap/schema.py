@@ -1,0 +1,61 @@
+"""A table's definition at one moment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from . import _native
+from .values import Type, Value, pack, unpack
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type_name: str
+    """The server's, without modifiers."""
+    type: Type
+    nullable: bool
+    precision: int
+    scale: int
+    added: bool
+    """Only in the schema event that adds it. Existing rows then hold `fill`."""
+    fill: Value
+    previous_name: str | None
+    """Only in the schema event that renames it."""
+
+
+@dataclass(frozen=True)
+class KeyPart:
+    column: Column
+    descending: bool
+    ordered_by_server: bool
+    """False if range scans order it by value, and text by code point."""
+    collation: str | None
+
+
+class Schema:
+    """`name` is as events show it, such as "public.orders". `key` is empty for a keyless table."""
+
+    def __init__(self, handle: _native.Handle) -> None:
+        self._handle = handle
+        self.name, self.space, self.local_name, columns, key = _native.schema_describe(handle)
+        self.columns = tuple(
+            Column(name, type_name, Type(kind), nullable, precision, scale, added, unpack(Type(kind), fill), previous)
+            for name, type_name, kind, nullable, precision, scale, added, fill, previous in columns
+        )
+        self.key = tuple(KeyPart(self.columns[part[0]], *part[1:]) for part in key)
+
+    def __repr__(self) -> str:
+        return f"<Schema {self.name}({', '.join(column.name for column in self.columns)})>"
+
+    def _unpack_row(self, cells: list[_native.Cell]) -> dict[str, Value]:
+        return {column.name: unpack(column.type, cell) for column, cell in zip(self.columns, cells, strict=True)}
+
+    def _unpack_key(self, cells: list[_native.Cell]) -> tuple[Value, ...]:
+        return tuple(unpack(part.column.type, cell) for part, cell in zip(self.key, cells, strict=True))
+
+    def _pack_key(self, key: Sequence[Value]) -> tuple[_native.Packed, ...]:
+        if isinstance(key, str | bytes) or len(key) != len(self.key):
+            raise TypeError(f"a key of {self.name} is a sequence of {len(self.key)} values")
+        return tuple(pack(part.column.type, value) for part, value in zip(self.key, key, strict=True))
