@@ -30,7 +30,7 @@ for file in "${files[@]}"; do
     case $file in
     *.c | *.h) c_files+=("$file") ;;
     *.sh | */.ci/run) shell_files+=("$file") ;;
-    *.py) python_files+=("$file") ;;
+    *.py | *.pyi) python_files+=("$file") ;;
     esac
     if [[ $file == *.c ]] && grep -qF "\"$file\"" "$build/compile_commands.json"; then
         compiled_files+=("$file")

@@ -35,6 +35,18 @@ install_python() {
     PATH=$environment/bin:$PATH
 }
 
+# What only the Python package's tests need. It follows install_python.
+install_spark() {
+    local environment=$PWD/build/python list=tests/integration/python/requirements.txt
+    [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
+        require_packages python3-dev
+    if ! cmp -s "$list" "$environment/spark-requirements.txt"; then
+        echo "Installing into build/python: $(xargs <"$list")"
+        "$environment/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$list"
+        cp "$list" "$environment/spark-requirements.txt"
+    fi
+}
+
 # install_server NAME: fails if the server is conda-forge's, is not there, and cannot be had.
 install_server() {
     local folder packages

@@ -98,3 +98,29 @@ def assert_memory_grew_less(host, before, limit):
     """A sanitizer keeps freed blocks and shadows the rest, so under one the figure means nothing."""
     if not paths.is_sanitized():
         assert host.peak_memory() - before < limit
+
+
+class HeldCommit:
+    """A commit that is logged and stays invisible, because it waits for a replica that does not exist."""
+
+    def __init__(self, db):
+        self.db = db
+        self.future = None
+        self.prefix = "rpl_semi_sync_master" if db.server.is_mariadb else "rpl_semi_sync_source"
+        if not db.server.is_mariadb:
+            db.run("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'")
+        db.run(f"SET GLOBAL {self.prefix}_wait_point = AFTER_SYNC, GLOBAL {self.prefix}_timeout = 600000")
+
+    def start(self, sql, prepare=None):
+        writer = self.db.connect()
+        if prepare:
+            writer.run(prepare)
+        self.db.run(f"SET GLOBAL {self.prefix}_enabled = 1")
+        self.future = writer.start(sql)
+        waiting = "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for semi-sync ACK%'"
+        wait_for(lambda: self.db.value(waiting), "the commit to wait")
+        assert self.db.value("SELECT v FROM t WHERE id = 10") == 0
+
+    def release(self):
+        self.db.run(f"SET GLOBAL {self.prefix}_enabled = 0")
+        self.future.result()

@@ -1,32 +1,14 @@
-"""Runs the real Debezium, through tests/peers/debezium. Maven fetches its jars once, to beside the servers."""
+"""Runs the real Debezium, through tests/peers/debezium."""
 
-import hashlib
 import json
-import shutil
 import subprocess
 
 from . import paths
-from .server import cached_folder
+from .java import QUICK_START, jars
 from .waiting import wait_for
 
 FOLDER = paths.root / "tests" / "peers" / "debezium"
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 TIMEOUT_S = 240
-
-# A JVM that runs for seconds starts sooner with these. A benchmark should leave them out.
-QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
-
-
-def jars():
-    if not shutil.which("mvn") or not shutil.which("javac"):
-        paths.missing("Debezium needs Maven and a JDK, version 17 or later")
-    pom = FOLDER / "pom.xml"
-
-    def fetch(folder):
-        command = ["mvn", "-B", "-q", "-f", pom, COPY_JARS, "-DincludeScope=runtime", f"-DoutputDirectory={folder}"]
-        subprocess.run(command, check=True)
-
-    return cached_folder(paths.servers / f"debezium-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}", fetch)
 
 
 def connector_properties(db, name, number):
@@ -72,7 +54,8 @@ class Debezium:
         for number, (name, more) in enumerate(engines.items()):
             properties = connector_properties(db, name, number) | more
             (directory / name).write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
-        command = ["java", *java_options, "-Duser.timezone=UTC", "-cp", jars() / "*", FOLDER / "Runner.java", *engines]
+        command = ["java", *java_options, "-Duser.timezone=UTC", "-cp", jars(FOLDER) / "*", FOLDER / "Runner.java"]
+        command += engines
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=directory)
 

@@ -144,8 +144,9 @@ class Site:
             self.db.run(statement)
 
     def prune_without_a_horizon(self):
-        """One transaction makes and replaces a column's catalogue row, and the next segment removes that version."""
-        self.db.run("UPDATE t SET v = 1; ALTER TABLE t ADD c int DEFAULT 7")
+        """One transaction fills a page with versions of a column's catalogue row, which the next segment removes."""
+        versions = "".join(f"; ALTER TABLE t ALTER c SET STATISTICS {number}" for number in range(80))
+        self.db.run(f"ALTER TABLE t ADD c int DEFAULT 7; UPDATE t SET v = 1{versions}")
         self.ship()
         self.db.run("UPDATE t SET v = 2")
 

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import AFTER_READ, BEFORE_READ, STREAM, Oracle, wait_for
+from harness import AFTER_READ, BEFORE_READ, STREAM, Oracle
+from harness.binlog import HeldCommit
 
 BASE = "CREATE TABLE t(id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (10,0),(20,0),(30,0),(40,0),(50,0),(60,0)"
 
@@ -29,32 +30,6 @@ def hold_at_chunk(host, row_count):
         host.run_until_held(AFTER_READ)
         while host.poll(100):
             pass
-
-
-class HeldCommit:
-    """A commit that is logged and stays invisible, because it waits for a replica that does not exist."""
-
-    def __init__(self, db):
-        self.db = db
-        self.future = None
-        self.prefix = "rpl_semi_sync_master" if db.server.is_mariadb else "rpl_semi_sync_source"
-        if not db.server.is_mariadb:
-            db.run("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'")
-        db.run(f"SET GLOBAL {self.prefix}_wait_point = AFTER_SYNC, GLOBAL {self.prefix}_timeout = 600000")
-
-    def start(self, sql, prepare=None):
-        writer = self.db.connect()
-        if prepare:
-            writer.run(prepare)
-        self.db.run(f"SET GLOBAL {self.prefix}_enabled = 1")
-        self.future = writer.start(sql)
-        waiting = "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for semi-sync ACK%'"
-        wait_for(lambda: self.db.value(waiting), "the commit to wait")
-        assert self.db.value("SELECT v FROM t WHERE id = 10") == 0
-
-    def release(self):
-        self.db.run(f"SET GLOBAL {self.prefix}_enabled = 0")
-        self.future.result()
 
 
 TRANSACTION = "BEGIN; UPDATE t SET v = 1 WHERE id = 10; INSERT INTO t VALUES (70, 1); COMMIT"
