@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import chain_store
 import datasets
 import debezium_engine
+import spark_sources
 from clients import FORMS, bare_follower, bare_snapshot, log_tools, rowtap_backlog, rowtap_follower, rowtap_snapshot
 from model import Case
 from writers import commit_steadily, updating
@@ -66,6 +68,10 @@ def logs_microseconds(server):
     return not server.is_mariadb
 
 
+def has_jdbc_driver(server):
+    return not server.is_mariadb
+
+
 CASES = [
     Case("snapshot", "Snapshot", datasets.orders, snapshot, runs=5),
     Case("backlog", "Backlog", datasets.orders, backlog),
@@ -79,5 +85,8 @@ CASES = [
     Case("big-rows-log", "Backlog of 1 MB rows", datasets.big, plain_backlog),
     Case("few-tables", "Snapshot of small tables", datasets.few_tables, plain_snapshot),
     Case("many-tables", "Snapshot of ten times the small tables", datasets.many_tables, plain_snapshot),
+    Case("chain", "Snapshot through a chain store", datasets.orders, chain_store.snapshot, runs=5),
+    Case("coalescing", "Backlog into a chain store, with a sync for each batch", datasets.few, chain_store.coalescing),
+    Case("spark", "Snapshot in Spark", datasets.spark_tables, spark_sources.clients, runs_on=has_jdbc_driver),
     Case("latency", "Commit to poll, at 1,000 commits/s", datasets.ticks, latency, runs_on=logs_microseconds),
 ]

@@ -141,6 +141,10 @@ def large(db, rows):
     return settled(Data(db, 2 * half, ["orders"], log))
 
 
+def few(db, rows):
+    return orders(db, max(ROWS_PER_TRANSACTION, rows // 100))
+
+
 def busy(db, rows):
     """For writers to change, so that the other cases' table stays as it was loaded."""
     return orders(db, rows)
@@ -153,6 +157,17 @@ def keyed(db, rows):
     create(db, "orders", columns, key="ref")
     fill(db, "orders", columns, 1, rows, 100 * ROWS_PER_STATEMENT)
     return settled(Data(db, rows, ["orders"]))
+
+
+def spark_tables(db, rows):
+    """Five times the orders, and a table in which nine keys of ten are dense and the rest lie a thousand apart."""
+    create(db, "orders", order_columns(db))
+    fill(db, "orders", order_columns(db), 1, 5 * rows, 100 * ROWS_PER_STATEMENT)
+    dense = rows * 9 // 10
+    key = [Column("id", "bigint NOT NULL", f"g + GREATEST(g - {dense}, 0) * 999")]
+    create(db, "skewed", key)
+    fill(db, "skewed", key, 1, rows, 100 * ROWS_PER_STATEMENT)
+    return settled(Data(db, 5 * rows, ["orders"]))
 
 
 def wide(db, rows):

@@ -9,7 +9,7 @@ from clients import SLOT, fresh_slot
 from datasets import PUBLICATION
 from model import BenchError, Client
 
-from harness import debezium, paths
+from harness import debezium, java, paths
 from harness.server import cached_folder
 
 # Kafka Connect's own heap limits, and the collector that is made for throughput.
@@ -32,7 +32,7 @@ def class_path():
     """Bench.java is compiled beforehand, so that the compiler's memory is not counted."""
     if not shutil.which("mvn") or not shutil.which("javac"):
         raise BenchError("Debezium needs Maven and a JDK, version 17 or later; --without debezium leaves it out")
-    source, jars = debezium.FOLDER / "Bench.java", debezium.jars() / "*"
+    source, jars = debezium.FOLDER / "Bench.java", java.jars(debezium.FOLDER) / "*"
     classes = cached_folder(
         paths.build / "test-cache" / f"bench-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}",
         lambda folder: subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", folder, source], check=True),

@@ -14,7 +14,7 @@ from model import BenchError
 from harness import paths
 
 TIMEOUT_S = 1800
-FIGURES = ("seconds", "cpu_seconds", "peak_mib", "p50_ms", "p99_ms")
+FIGURES = ("seconds", "cpu_seconds", "peak_mib", "p50_ms", "p99_ms", "largest_share", "records", "syncs")
 
 
 def shell_line(data, client):

@@ -35,7 +35,7 @@ class Data:
 class Client:
     """A process to measure. Its last line of output is a JSON object with `rows` and `id_sum`.
 
-    That object may also have `delays_us`, and `seconds`, `cpu_seconds` or `peak_mib` to replace what was measured.
+    That object may also have `delays_us` or any of measure.FIGURES, which replace what was measured.
 
     name          what --clients takes, and the key of its results
     is_yardstick  ratios are to the fastest of a case's yardsticks

@@ -41,6 +41,16 @@ def latency_cells(result, yardstick):
     }
 
 
+def skew_cells(result):
+    return {"Skewed key: largest task": f"{result.median('largest_share'):.1%}"} if result.has("largest_share") else {}
+
+
+def store_cells(result, yardstick):
+    if not (yardstick and yardstick.has("records")):
+        return {}
+    return {"Records": f"{result.median('records'):,.0f}", "Fsyncs": f"{result.median('syncs'):,.0f}"}
+
+
 def cells(result, yardstick):
     return {
         "Server": result.server,
@@ -50,6 +60,8 @@ def cells(result, yardstick):
         "CPU, s": f"{result.median('cpu_seconds'):.2f}",
         "CPU ratio": ratio(result, yardstick, "cpu_seconds"),
         "Peak MiB": f"{result.median('peak_mib'):.0f}",
+        **skew_cells(result),
+        **store_cells(result, yardstick),
     }
 
 

@@ -46,6 +46,10 @@ def speed_up(own, other):
     return other.median() / own.median()
 
 
+def fewer_records(own, other):
+    return other.median("records") / own.median("records")
+
+
 def highest_peak(own, _):
     return max(run["peak_mib"] for run in own.runs)
 
@@ -87,6 +91,15 @@ def memory_targets():
             yield Target(f"Peak MiB, {what}, {form}", case, client, alone, highest_peak, at_most=96)
 
 
+def chain_targets():
+    label = "Snapshot into a chain store: time over the bare client's"
+    yield Target(label, "chain", "chain-write", yardstick, time_ratio, at_most=1.3)
+    label = "Snapshot from a chain store: speed over the bare client's from the server"
+    yield Target(label, "chain", "chain-read", yardstick, speed_up, at_least=3)
+    label = "Chain store: times fewer records at batches of 100"
+    yield Target(label, "coalescing", "coalesced", yardstick, fewer_records, at_least=5)
+
+
 TEXT_KEY = "Snapshot on a text key, under writes: time over the bare client's"
 LATENCY = "Commit to poll: p99 over the greater of twice the bare client's, and 2 ms more"
 TARGETS = [
@@ -96,6 +109,8 @@ TARGETS = [
     *backlog_targets(),
     *debezium_targets("snapshot", engine=None),
     *debezium_targets("backlog", engine="mysql"),
+    *chain_targets(),
+    Target("Snapshot in Spark: speed over the JDBC source's", "spark", "spark", yardstick, speed_up, at_least=2),
     Target(LATENCY, "latency", "values", yardstick, share_of_allowed_p99, at_most=1.0),
     *memory_targets(),
     Target("Ten times the rows: time", "large", "values", in_case("snapshot"), time_ratio, at_most=11),
