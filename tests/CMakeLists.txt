@@ -41,6 +41,7 @@ if(ROWTAP_CHAIN)
     target_link_libraries(test_chain_faults PRIVATE test-disk)
 endif()
 
+add_subdirectory(abi)
 add_subdirectory(host)
 add_subdirectory(bench)
 add_subdirectory(fuzz)

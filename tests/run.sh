@@ -11,7 +11,7 @@ SANITIZED_SERVERS=(mysql-8.4-nogtid postgres-18)
 OTHER_SERVERS=(mysql-8.0 mysql-9 postgres-14)
 SOAK_SERVERS=(postgres-18 mysql-8.4 mariadb)
 PLAIN_SUITES=(integration unit)
-FULL_SUITES=(integration address peers lint fuzz thread versions client standby soak unit bench)
+FULL_SUITES=(integration address spark standby python peers lint fuzz thread versions client soak abi unit bench)
 
 usage() {
     cat <<END
@@ -24,11 +24,14 @@ With no suite it runs unit and integration; --full runs them all, and makes warn
   SERVER       the same on one server, which may also be ${SANITIZED_SERVERS[*]} ${OTHER_SERVERS[*]}
   versions     a short pass on ${OTHER_SERVERS[*]}
   client       a short pass with Oracle's MySQL client library
+  python       the Python package: mypy, its tests and its wheel
+  spark        the Spark source, on a cluster of two executors
   peers        the comparison with the real Debezium
   standby      capture from a standby, wal-gate and wal-hold, on postgres-16 and postgres-18
   address      under ASan and UBSan: the unit tests, and all tests on ${SANITIZED_SERVERS[*]}
   thread       unit tests and a short pass under TSan
   fuzz         each fuzzer, briefly, from a fixed seed
+  abi          the libraries, names and stored formats against what was released; -- --freeze makes a new baseline
   lint         clang-format, clang-tidy, shellcheck and ruff
   soak         30 minutes of writes, DDL, kills and restarts on each of ${SOAK_SERVERS[*]}; a few seconds under --full
   bench        the benchmark, at a tiny size
@@ -61,11 +64,15 @@ build_for() {
     address) build address "${sanitized[@]}" -DROWTAP_SANITIZE=address,undefined ;;
     thread) build thread "${sanitized[@]}" -DROWTAP_SANITIZE=thread ;;
     fuzz) ;;
+    abi)
+        build_for unit &&
+            build abi -DCMAKE_BUILD_TYPE=Debug -DROWTAP_TESTS=OFF -DROWTAP_COMMAND=OFF -DROWTAP_INSTALL=OFF
+        ;;
     client)
         has_server client mysql-8.4 &&
             build client -DCMAKE_BUILD_TYPE=Debug -DROWTAP_MYSQL_PREFIX="$ROWTAP_TEST_SERVERS/mysql8.4"
         ;;
-    *) build plain -DCMAKE_BUILD_TYPE=Release ;;
+    *) build plain -DCMAKE_BUILD_TYPE=Release -DROWTAP_PYTHON="$python" ;;
     esac
 }
 
@@ -119,9 +126,24 @@ run_standby() {
     run_pytest plain --servers postgres-16,postgres-18 -m standby
 }
 
+# One stage, so that both servers share a Spark session.
+start_spark() {
+    if has_server spark postgres-18 && has_server spark mysql-8.4; then
+        stage spark run_pytest plain --servers postgres-18,mysql-8.4 -m spark
+    fi
+}
+
+run_mypy() {
+    MYPYPATH=lib/python mypy --config-file lib/python/pyproject.toml --cache-dir build/mypy
+}
+
 run_bench() {
     pytest tests/bench --quiet --tb=short -p no:cacheprovider --junit-xml "$REPORT" &&
         python3 tests/bench --build build/plain --rows 5000 --runs 1 "${arguments[@]}"
+}
+
+run_abi() {
+    pytest tests/abi --quiet --tb=short --junit-xml "$REPORT" "${arguments[@]}" || (($? == 5 && ${#arguments[@]}))
 }
 
 start_suite() {
@@ -136,6 +158,8 @@ start_suite() {
     standby)
         if has_server standby postgres-16 && has_server standby postgres-18; then stage standby run_standby; fi
         ;;
+    python) on_demand python postgres-18 mysql-8.4 && stage mypy run_mypy ;;
+    spark) start_spark ;;
     soak) start_soak ;;
     client) on_servers client smoke mysql-8.4 mariadb ;;
     address)
@@ -148,13 +172,14 @@ start_suite() {
         stage thread-unit run_ctest thread
         ;;
     fuzz) stage fuzz tests/fuzz/run.sh ;;
+    abi) stage abi run_abi ;;
     lint) stage lint tests/lint.sh --build build/plain ;;
     bench) if has_server bench postgres-18 && has_server bench mysql-8.4; then stage bench run_bench; fi ;;
     *) on_servers plain "not serverless" "$1" ;;
     esac
 }
 
-werror=OFF suites=() arguments=()
+werror=OFF python=OFF suites=() arguments=()
 while (($#)); do
     case $1 in
     --full) werror=ON ;;
@@ -175,9 +200,14 @@ fi
 
 install_test_packages
 if [[ " ${suites[*]} " =~ \ (lint|fuzz)\  ]]; then install_clang; fi
-if [[ " ${suites[*]} " =~ \ (peers|bench)\  ]]; then install_java; fi
 if [[ " ${suites[*]} " == *" standby "* ]]; then install_pgbackrest; fi
+if [[ " ${suites[*]} " =~ \ (peers|bench|spark)\  ]]; then install_java; fi
+if [[ " ${suites[*]} " =~ \ abi\  ]]; then require_packages abigail-tools; fi
 if [[ ${suites[*]} != unit ]]; then install_python; fi
+if [[ " ${suites[*]} " =~ \ (python|spark|bench)\  ]]; then
+    install_spark
+    python=ON
+fi
 
 start_stages
 built=()

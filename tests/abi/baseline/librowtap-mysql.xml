@@ -1,0 +1,732 @@
+<abi-corpus version="2.1" soname="librowtap-mysql.so.1">
+ <elf-function-symbols>
+  <elf-symbol name="rowtap_mysql_driver" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+ </elf-function-symbols>
+ <abi-instr address-size="64" path="api" language="LANG_C11">
+  <class-decl name="rowtap_bound" size-in-bits="128" is-struct="yes" visibility="default" id="636126df">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="key" type-id="c78a58b7" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="after" type-id="c894953d" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_bytes" size-in-bits="128" is-struct="yes" visibility="default" id="65f1e878">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="data" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_chosen_table" size-in-bits="192" is-struct="yes" visibility="default" id="0f5025ac">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="space" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="local_name" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="schema" type-id="347368c0" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_config" is-struct="yes" visibility="default" is-declaration-only="yes" id="88dc9403" />
+  <class-decl name="rowtap_driver" size-in-bits="1920" is-struct="yes" visibility="default" id="8d3499f3">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="name" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="options" type-id="a43dff33" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="context" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="open" type-id="fb5ec5be" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="interrupt" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="close" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="connect" type-id="24a58298" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="disconnect" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="576">
+    <var-decl name="list_tables" type-id="10daeb22" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="640">
+    <var-decl name="describe" type-id="dcfdcb70" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
+    <var-decl name="logs_old_rows" type-id="30e8b32e" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="768">
+    <var-decl name="check" type-id="fe72a876" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="832">
+    <var-decl name="drop" type-id="63292120" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="896">
+    <var-decl name="estimate" type-id="58ff3e89" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="960">
+    <var-decl name="find_key" type-id="9ff52467" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1024">
+    <var-decl name="locate" type-id="45fb4a18" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1088">
+    <var-decl name="read_start" type-id="2b909d5c" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1152">
+    <var-decl name="read_next" type-id="ffb82b89" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1216">
+    <var-decl name="read_end" type-id="cc5abb3b" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1280">
+    <var-decl name="watermark" type-id="a728e481" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1344">
+    <var-decl name="log_open" type-id="812fabf3" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1408">
+    <var-decl name="log_started_inside" type-id="ff6083b8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1472">
+    <var-decl name="log_next" type-id="8064a111" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1536">
+    <var-decl name="log_position" type-id="f08def86" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1600">
+    <var-decl name="log_unpin" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1664">
+    <var-decl name="log_mark" type-id="cc5abb3b" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1728">
+    <var-decl name="log_confirm" type-id="3f8e06f7" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1792">
+    <var-decl name="log_close" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1856">
+    <var-decl name="measure_log" type-id="e17f439e" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_error" size-in-bits="320" is-struct="yes" visibility="default" id="87b76ca5">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="status" type-id="40326cd8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="message" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="remedy" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="table" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="position" type-id="80f4b756" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_head" size-in-bits="1152" is-struct="yes" visibility="default" id="b36e116f">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="driver" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="identity" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="key_order" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="position" type-id="070d6461" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="transaction" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="576">
+    <var-decl name="ordinal" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="640">
+    <var-decl name="begun" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
+    <var-decl name="pending_xids" type-id="a6798dcc" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="768">
+    <var-decl name="pending_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="832">
+    <var-decl name="generation" type-id="8f92235e" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="896">
+    <var-decl name="selection" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="960">
+    <var-decl name="read_until" type-id="dae7e388" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1088">
+    <var-decl name="copying" type-id="c894953d" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_log_extent" size-in-bits="448" is-struct="yes" visibility="default" id="950b867a">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="end" type-id="dae7e388" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="lag_bytes" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="retained_bytes" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="replay" type-id="c46e0601" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="replay_lag_ms" type-id="9da381c4" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="replay_lag_bytes" type-id="9da381c4" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_option" size-in-bits="576" is-struct="yes" visibility="default" id="b4d76ed0">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="key" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="kind" type-id="4286c3ce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="160">
+    <var-decl name="role" type-id="a39a38b4" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="default_value" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="min" type-id="9da381c4" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="max" type-id="9da381c4" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="choices" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="secret" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="help" type-id="80f4b756" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_point" size-in-bits="128" is-struct="yes" visibility="default" id="ef0b2bfd">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="epoch" type-id="8f92235e" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="32">
+    <var-decl name="file" type-id="8f92235e" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="offset" type-id="9c313c2d" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_position" size-in-bits="256" is-struct="yes" visibility="default" id="5e0f56c6">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="point" type-id="dae7e388" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="text" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="state" type-id="80f4b756" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_range" size-in-bits="256" is-struct="yes" visibility="default" id="6841084e">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="from" type-id="ed6ae1de" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="to" type-id="ed6ae1de" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_read_request" size-in-bits="512" is-struct="yes" visibility="default" id="bbded657">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="schema" type-id="6ffb2191" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="range" type-id="7e6fc523" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="max_rows" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="floor" type-id="0c744561" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="unwanted" type-id="cfe2266a" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_record" size-in-bits="1024" is-struct="yes" visibility="default" id="4151ce80">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="kind" type-id="7a2ee876" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="label" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="point" type-id="dae7e388" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="xid" type-id="8f92235e" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="commit_time_us" type-id="9da381c4" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="ordinal" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="table" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="before" type-id="c78a58b7" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="576">
+    <var-decl name="after" type-id="c78a58b7" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="640">
+    <var-decl name="before_is_key" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
+    <var-decl name="schema" type-id="6ffb2191" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="768">
+    <var-decl name="prefix" type-id="73e074dd" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="896">
+    <var-decl name="content" type-id="73e074dd" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_schema" is-struct="yes" visibility="default" is-declaration-only="yes" id="a3eb0502" />
+  <class-decl name="rowtap_value" size-in-bits="256" is-struct="yes" visibility="default" id="6bc7836e">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="type" type-id="6cb24406" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="32">
+    <var-decl name="state" type-id="ccafb6bd" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="" type-id="ac5ab595" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="bytes" type-id="73e074dd" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="rowtap_watermark" size-in-bits="512" is-struct="yes" visibility="default" id="b1d92cc5">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="low" type-id="dae7e388" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="high" type-id="dae7e388" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="exact" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="352">
+    <var-decl name="xmax" type-id="8f92235e" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="running" type-id="a6798dcc" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="running_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+  </class-decl>
+  <enum-decl name="rowtap_option_kind" id="4006bb6a">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_OPTION_TEXT" value="0" />
+   <enumerator name="ROWTAP_OPTION_NUMBER" value="1" />
+   <enumerator name="ROWTAP_OPTION_BYTES" value="2" />
+   <enumerator name="ROWTAP_OPTION_BOOLEAN" value="3" />
+   <enumerator name="ROWTAP_OPTION_CHOICE" value="4" />
+  </enum-decl>
+  <enum-decl name="rowtap_option_role" id="aa7f0e28">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_ROLE_FIXED" value="0" />
+   <enumerator name="ROWTAP_ROLE_PACE" value="1" />
+   <enumerator name="ROWTAP_ROLE_TABLES" value="2" />
+   <enumerator name="ROWTAP_ROLE_RULES" value="3" />
+  </enum-decl>
+  <enum-decl name="rowtap_record_kind" id="50c9093a">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_RECORD_BEGIN" value="1" />
+   <enumerator name="ROWTAP_RECORD_COMMIT" value="2" />
+   <enumerator name="ROWTAP_RECORD_INSERT" value="3" />
+   <enumerator name="ROWTAP_RECORD_UPDATE" value="4" />
+   <enumerator name="ROWTAP_RECORD_DELETE" value="5" />
+   <enumerator name="ROWTAP_RECORD_TRUNCATE" value="6" />
+   <enumerator name="ROWTAP_RECORD_MESSAGE" value="7" />
+   <enumerator name="ROWTAP_RECORD_SCHEMA" value="8" />
+   <enumerator name="ROWTAP_RECORD_MARK" value="9" />
+   <enumerator name="ROWTAP_RECORD_UNTIL" value="10" />
+  </enum-decl>
+  <enum-decl name="rowtap_replay" id="4f64e19d">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_REPLAY_NONE" value="0" />
+   <enumerator name="ROWTAP_REPLAY_RUNNING" value="1" />
+   <enumerator name="ROWTAP_REPLAY_PAUSED" value="2" />
+   <enumerator name="ROWTAP_REPLAY_STUCK" value="3" />
+  </enum-decl>
+  <enum-decl name="rowtap_severity" id="2a4c150d">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_SEVERITY_INFO" value="1" />
+   <enumerator name="ROWTAP_SEVERITY_WARNING" value="2" />
+   <enumerator name="ROWTAP_SEVERITY_ERROR" value="3" />
+  </enum-decl>
+  <enum-decl name="rowtap_status" id="bc70b64c">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_OK" value="0" />
+   <enumerator name="ROWTAP_TIMEOUT" value="1" />
+   <enumerator name="ROWTAP_END" value="2" />
+   <enumerator name="ROWTAP_NO_MEMORY" value="10" />
+   <enumerator name="ROWTAP_BAD_USAGE" value="11" />
+   <enumerator name="ROWTAP_BAD_SETUP" value="12" />
+   <enumerator name="ROWTAP_BAD_OFFSET" value="13" />
+   <enumerator name="ROWTAP_HISTORY_LOST" value="14" />
+   <enumerator name="ROWTAP_DISCONNECTED" value="15" />
+   <enumerator name="ROWTAP_TABLE_CHANGED" value="16" />
+   <enumerator name="ROWTAP_COPY_AGAIN" value="17" />
+   <enumerator name="ROWTAP_BAD_DATA" value="18" />
+   <enumerator name="ROWTAP_SYSTEM_FAILED" value="19" />
+  </enum-decl>
+  <enum-decl name="rowtap_type" id="cc586cf2">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_TYPE_BOOLEAN" value="1" />
+   <enumerator name="ROWTAP_TYPE_INT16" value="2" />
+   <enumerator name="ROWTAP_TYPE_INT32" value="3" />
+   <enumerator name="ROWTAP_TYPE_INT64" value="4" />
+   <enumerator name="ROWTAP_TYPE_UINT64" value="5" />
+   <enumerator name="ROWTAP_TYPE_FLOAT32" value="6" />
+   <enumerator name="ROWTAP_TYPE_FLOAT64" value="7" />
+   <enumerator name="ROWTAP_TYPE_DECIMAL" value="8" />
+   <enumerator name="ROWTAP_TYPE_DATE" value="9" />
+   <enumerator name="ROWTAP_TYPE_TIME" value="10" />
+   <enumerator name="ROWTAP_TYPE_TIMESTAMP" value="11" />
+   <enumerator name="ROWTAP_TYPE_TIMESTAMP_UTC" value="12" />
+   <enumerator name="ROWTAP_TYPE_BYTES" value="13" />
+   <enumerator name="ROWTAP_TYPE_TEXT" value="14" />
+  </enum-decl>
+  <enum-decl name="rowtap_value_state" id="15cedf41">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_VALUE_PRESENT" value="0" />
+   <enumerator name="ROWTAP_VALUE_NULL" value="1" />
+   <enumerator name="ROWTAP_VALUE_UNCHANGED" value="2" />
+   <enumerator name="ROWTAP_VALUE_NOT_SENT" value="3" />
+   <enumerator name="ROWTAP_VALUE_SPELLED" value="4" />
+  </enum-decl>
+  <function-decl name="rowtap_mysql_driver" mangled-name="rowtap_mysql_driver" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="rowtap_mysql_driver">
+   <return type-id="b8773e16" />
+  </function-decl>
+  <function-type size-in-bits="64" id="05a078e5">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="bbc97f27" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="08275308">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="3d8db06c" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="08aa4456">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="dae5fa2e" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="0bb256bf">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="dae5fa2e" />
+   <parameter type-id="6ce39a2a" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="63e171df" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="1015d46d">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="95e97e5e" />
+   <parameter type-id="cfe687d6" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="1f0a188d">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="c894953d" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="210846ed">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="af92d415" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="3536dc4b">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="6ffb2191" />
+   <parameter type-id="a87a829b" />
+   <parameter type-id="9c313c2d" />
+   <parameter type-id="c894953d" />
+   <parameter type-id="bbc97f27" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="37bedd86">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="5d6479ae" />
+   <return type-id="80f4b756" />
+  </function-type>
+  <function-type size-in-bits="64" id="399a7dfe">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="63e171df" />
+   <parameter type-id="7d3cd834" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="3e6b0a5c">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="0c744561" />
+   <parameter type-id="a773ad08" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="4767522f">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="66dc0b46">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="7bae285e" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="6790e3b5">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="53784ca1" />
+   <parameter type-id="ba460cee" />
+   <return type-id="48b5725f" />
+  </function-type>
+  <function-type size-in-bits="64" id="6ace06fc">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="ec0dcfbc" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="7896c89c">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="b084763e" />
+   <parameter type-id="63e171df" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="7bcc1d22">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="a96745b2" />
+   <parameter type-id="af92d415" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="809c4e75">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="6ffb2191" />
+   <parameter type-id="5d6479ae" />
+   <parameter type-id="5d6479ae" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="878c7a04">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="75d588af" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="00f7c262" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="9063f14c">
+   <parameter type-id="6ffb2191" />
+   <return type-id="c894953d" />
+  </function-type>
+  <function-type size-in-bits="64" id="9d5cc093">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="0c744561" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="c5c76c9c">
+   <parameter type-id="eaa32e2f" />
+   <return type-id="48b5725f" />
+  </function-type>
+  <function-type size-in-bits="64" id="cd4f4ff6">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="6ffb2191" />
+   <parameter type-id="c20ddbcc" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="c78a58b7" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="78c01427" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <pointer-type-def type-id="54afd703" size-in-bits="64" id="00f7c262" />
+  <pointer-type-def type-id="a577a220" size-in-bits="64" id="057fee45" />
+  <pointer-type-def type-id="c8efc591" size-in-bits="64" id="0c744561" />
+  <pointer-type-def type-id="08275308" size-in-bits="64" id="10daeb22" />
+  <pointer-type-def type-id="057fee45" size-in-bits="64" id="176458bd" />
+  <pointer-type-def type-id="399a7dfe" size-in-bits="64" id="24a58298" />
+  <pointer-type-def type-id="7bcc1d22" size-in-bits="64" id="2b909d5c" />
+  <pointer-type-def type-id="9063f14c" size-in-bits="64" id="30e8b32e" />
+  <pointer-type-def type-id="973c9af1" size-in-bits="64" id="347368c0" />
+  <pointer-type-def type-id="cd32649f" size-in-bits="64" id="3d8db06c" />
+  <pointer-type-def type-id="9d5cc093" size-in-bits="64" id="3f8e06f7" />
+  <pointer-type-def type-id="cd4f4ff6" size-in-bits="64" id="45fb4a18" />
+  <pointer-type-def type-id="809c4e75" size-in-bits="64" id="58ff3e89" />
+  <pointer-type-def type-id="9c313c2d" size-in-bits="64" id="5d6479ae" />
+  <pointer-type-def type-id="08aa4456" size-in-bits="64" id="63292120" />
+  <pointer-type-def type-id="eaa32e2f" size-in-bits="64" id="63e171df" />
+  <pointer-type-def type-id="9c47e02f" size-in-bits="64" id="6ce39a2a" />
+  <pointer-type-def type-id="fb53d6e1" size-in-bits="64" id="6ffb2191" />
+  <pointer-type-def type-id="963c3ddf" size-in-bits="64" id="75d588af" />
+  <pointer-type-def type-id="b59d7dce" size-in-bits="64" id="78c01427" />
+  <pointer-type-def type-id="347368c0" size-in-bits="64" id="7bae285e" />
+  <pointer-type-def type-id="80f4b756" size-in-bits="64" id="7d3cd834" />
+  <pointer-type-def type-id="1015d46d" size-in-bits="64" id="8064a111" />
+  <pointer-type-def type-id="9b45d938" size-in-bits="64" id="80f4b756" />
+  <pointer-type-def type-id="0bb256bf" size-in-bits="64" id="812fabf3" />
+  <pointer-type-def type-id="3536dc4b" size-in-bits="64" id="9ff52467" />
+  <pointer-type-def type-id="fb670fcb" size-in-bits="64" id="a43dff33" />
+  <pointer-type-def type-id="b9930aae" size-in-bits="64" id="a6798dcc" />
+  <pointer-type-def type-id="210846ed" size-in-bits="64" id="a728e481" />
+  <pointer-type-def type-id="ccbeeda5" size-in-bits="64" id="a773ad08" />
+  <pointer-type-def type-id="3a523ff3" size-in-bits="64" id="a87a829b" />
+  <pointer-type-def type-id="52827aec" size-in-bits="64" id="a96745b2" />
+  <pointer-type-def type-id="60d1dac4" size-in-bits="64" id="af92d415" />
+  <pointer-type-def type-id="f3640fa0" size-in-bits="64" id="b084763e" />
+  <pointer-type-def type-id="c5c76c9c" size-in-bits="64" id="b7f9d8e6" />
+  <pointer-type-def type-id="c0186f78" size-in-bits="64" id="b8773e16" />
+  <pointer-type-def type-id="8ae10c30" size-in-bits="64" id="ba460cee" />
+  <pointer-type-def type-id="c78a58b7" size-in-bits="64" id="bbc97f27" />
+  <pointer-type-def type-id="591644ae" size-in-bits="64" id="c20ddbcc" />
+  <pointer-type-def type-id="82d852e7" size-in-bits="64" id="c78a58b7" />
+  <pointer-type-def type-id="4767522f" size-in-bits="64" id="cc5abb3b" />
+  <pointer-type-def type-id="4ab96a04" size-in-bits="64" id="cfe2266a" />
+  <pointer-type-def type-id="5311d1b3" size-in-bits="64" id="cfe687d6" />
+  <pointer-type-def type-id="99bab1f0" size-in-bits="64" id="dae5fa2e" />
+  <pointer-type-def type-id="66dc0b46" size-in-bits="64" id="dcfdcb70" />
+  <pointer-type-def type-id="3e6b0a5c" size-in-bits="64" id="e17f439e" />
+  <pointer-type-def type-id="48b5725f" size-in-bits="64" id="eaa32e2f" />
+  <pointer-type-def type-id="070d6461" size-in-bits="64" id="ec0dcfbc" />
+  <pointer-type-def type-id="6ace06fc" size-in-bits="64" id="f08def86" />
+  <pointer-type-def type-id="7896c89c" size-in-bits="64" id="fb5ec5be" />
+  <pointer-type-def type-id="878c7a04" size-in-bits="64" id="fe72a876" />
+  <pointer-type-def type-id="37bedd86" size-in-bits="64" id="ff6083b8" />
+  <pointer-type-def type-id="05a078e5" size-in-bits="64" id="ffb82b89" />
+  <qualified-type-def type-id="7e6fc523" const="yes" id="3a523ff3" />
+  <qualified-type-def type-id="c894953d" const="yes" id="4ab96a04" />
+  <qualified-type-def type-id="8d9f893c" const="yes" id="52827aec" />
+  <qualified-type-def type-id="ed6ae1de" const="yes" id="591644ae" />
+  <qualified-type-def type-id="6d590c77" const="yes" id="82d852e7" />
+  <qualified-type-def type-id="a577a220" const="yes" id="8ae10c30" />
+  <qualified-type-def type-id="9c47e02f" const="yes" id="963c3ddf" />
+  <qualified-type-def type-id="4259d220" const="yes" id="99bab1f0" />
+  <qualified-type-def type-id="a84c031d" const="yes" id="9b45d938" />
+  <qualified-type-def type-id="8f92235e" const="yes" id="b9930aae" />
+  <qualified-type-def type-id="99bf3348" const="yes" id="c0186f78" />
+  <qualified-type-def type-id="070d6461" const="yes" id="c8efc591" />
+  <qualified-type-def type-id="cb524c10" const="yes" id="f3640fa0" />
+  <qualified-type-def type-id="973c9af1" const="yes" id="fb53d6e1" />
+  <qualified-type-def type-id="12558f3b" const="yes" id="fb670fcb" />
+  <type-decl name="bool" size-in-bits="8" id="c894953d" />
+  <type-decl name="char" size-in-bits="8" id="a84c031d" />
+  <type-decl name="double" size-in-bits="64" id="a0eb0f08" />
+  <type-decl name="int" size-in-bits="32" id="95e97e5e" />
+  <type-decl name="long int" size-in-bits="64" id="95e97e5f" />
+  <type-decl name="unnamed-enum-underlying-type-32" is-anonymous="yes" size-in-bits="32" alignment-in-bits="32" id="9cac1fee" />
+  <type-decl name="unsigned int" size-in-bits="32" id="f0981eeb" />
+  <type-decl name="unsigned long int" size-in-bits="64" id="f0981eec" />
+  <type-decl name="void" id="48b5725f" />
+  <typedef-decl name="__int64_t" type-id="95e97e5f" id="0c9942d2" />
+  <typedef-decl name="__uint32_t" type-id="f0981eeb" id="62f1140c" />
+  <typedef-decl name="__uint64_t" type-id="f0981eec" id="8910171f" />
+  <typedef-decl name="int64_t" type-id="0c9942d2" id="9da381c4" />
+  <typedef-decl name="rowtap_bound" type-id="636126df" id="ed6ae1de" />
+  <typedef-decl name="rowtap_bytes" type-id="65f1e878" id="73e074dd" />
+  <typedef-decl name="rowtap_chosen_table" type-id="0f5025ac" id="9c47e02f" />
+  <typedef-decl name="rowtap_config" type-id="88dc9403" id="cb524c10" />
+  <typedef-decl name="rowtap_driver" type-id="8d3499f3" id="99bf3348" />
+  <typedef-decl name="rowtap_error" type-id="87b76ca5" id="a577a220" />
+  <typedef-decl name="rowtap_head" type-id="b36e116f" id="4259d220" />
+  <typedef-decl name="rowtap_log_extent" type-id="950b867a" id="ccbeeda5" />
+  <typedef-decl name="rowtap_option" type-id="b4d76ed0" id="12558f3b" />
+  <typedef-decl name="rowtap_option_kind" type-id="4006bb6a" id="4286c3ce" />
+  <typedef-decl name="rowtap_option_role" type-id="aa7f0e28" id="a39a38b4" />
+  <typedef-decl name="rowtap_point" type-id="ef0b2bfd" id="dae7e388" />
+  <typedef-decl name="rowtap_position" type-id="5e0f56c6" id="070d6461" />
+  <typedef-decl name="rowtap_range" type-id="6841084e" id="7e6fc523" />
+  <typedef-decl name="rowtap_read_request" type-id="bbded657" id="8d9f893c" />
+  <typedef-decl name="rowtap_record" type-id="4151ce80" id="5311d1b3" />
+  <typedef-decl name="rowtap_record_kind" type-id="50c9093a" id="7a2ee876" />
+  <typedef-decl name="rowtap_replay" type-id="4f64e19d" id="c46e0601" />
+  <typedef-decl name="rowtap_reporter" type-id="6790e3b5" id="54afd703" />
+  <typedef-decl name="rowtap_schema" type-id="a3eb0502" id="973c9af1" />
+  <typedef-decl name="rowtap_severity" type-id="2a4c150d" id="53784ca1" />
+  <typedef-decl name="rowtap_status" type-id="bc70b64c" id="40326cd8" />
+  <typedef-decl name="rowtap_table_visitor" type-id="1f0a188d" id="cd32649f" />
+  <typedef-decl name="rowtap_type" type-id="cc586cf2" id="6cb24406" />
+  <typedef-decl name="rowtap_value" type-id="6bc7836e" id="6d590c77" />
+  <typedef-decl name="rowtap_value_state" type-id="15cedf41" id="ccafb6bd" />
+  <typedef-decl name="rowtap_watermark" type-id="b1d92cc5" id="60d1dac4" />
+  <typedef-decl name="size_t" type-id="f0981eec" id="b59d7dce" />
+  <typedef-decl name="uint32_t" type-id="62f1140c" id="8f92235e" />
+  <typedef-decl name="uint64_t" type-id="8910171f" id="9c313c2d" />
+  <union-decl name="__anonymous_union__" size-in-bits="64" is-anonymous="yes" visibility="default" id="ac5ab595">
+   <data-member access="public">
+    <var-decl name="integer" type-id="9da381c4" visibility="default" />
+   </data-member>
+   <data-member access="public">
+    <var-decl name="unsigned_integer" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public">
+    <var-decl name="real" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+  </union-decl>
+ </abi-instr>
+</abi-corpus>
