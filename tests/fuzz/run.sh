@@ -4,7 +4,8 @@
 #   tests/fuzz/run.sh [--runs N | --seconds N] [--seed N] [--build DIR] [fuzz_NAME...]
 #
 # Each run starts from the seeds alone, so a count of runs (default: 20000) with one seed (default: 1) tries the same
-# inputs each time. A finding is saved in DIR/findings; DIR/bin/fuzz_NAME FILE repeats it.
+# inputs each time. A finding is saved in DIR/findings; DIR/bin/fuzz_NAME FILE repeats it. fuzz_chain, which
+# works through a whole store for each input, gets a tenth of the runs.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -41,7 +42,11 @@ for name in "${names[@]}"; do
     if [[ -d $root/tests/fuzz/seeds/$name ]]; then
         cp "$root/tests/fuzz/seeds/$name"/* "$corpus"
     fi
-    if ROWTAP_FUZZ_CORPUS=$corpus "$build/bin/$name" "$extent" -seed="$seed" -reload=0 -timeout=60 \
+    own_extent=$extent
+    if [[ $name == fuzz_chain && $extent == -runs=* ]]; then
+        own_extent=-runs=$((${extent#-runs=} / 10))
+    fi
+    if ROWTAP_FUZZ_CORPUS=$corpus "$build/bin/$name" "$own_extent" -seed="$seed" -reload=0 -timeout=60 \
         -artifact_prefix="$build/findings/$name-" "$corpus" >"$build/$name.log" 2>&1; then
         echo "$name: $(grep DONE "$build/$name.log")"
     else

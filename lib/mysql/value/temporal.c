@@ -42,7 +42,7 @@ static int64_t checked_time_us(const temporal *moment, cursor *in)
 {
     if (!clock_is_sound(moment))
         cursor_fail(in);
-    return clock_us(moment);
+    return in->failed ? 0 : clock_us(moment);
 }
 
 static inline temporal read_date(cursor *in)
