@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "offset/offset.h"
 
+enum {
+    SAMPLE_ROWS = 32
+};
+
 rowtap_status stage_open(stage *staged, const rowtap_offset *start, rowtap_error **error)
 {
     *staged = (stage){.transaction_index = BATCH_NONE};
@@ -36,6 +40,9 @@ void stage_close(stage *staged)
 rowtap_batch *stage_take(stage *staged)
 {
     rowtap_batch *batch = staged->batch;
+    for (size_t i = 0; batch && i < batch->block_count; i++)
+        staged->tables[batch->blocks[i]->table].last_rows = batch->blocks[i]->row_count;
+    staged->crowded = NULL;
     staged->batch = NULL;
     staged->has_schemas = false;
     staged->transaction_index = BATCH_NONE;
@@ -131,6 +138,21 @@ static bool key_differs(const rowtap_schema *schema, const rowtap_value *before,
     return false;
 }
 
+/* A backlog's batches are alike. So once a few rows have shown their size, the rest get their room in one step. */
+static bool expect_rows(stage *staged, const stage_table *table)
+{
+    const rowtap_block *rows = staged->batch->blocks[table->block];
+    if (rows->row_count != SAMPLE_ROWS || staged->batch->bytes >= staged->ahead_bytes)
+        return true;
+    size_t row_bytes = block_value_bytes(rows) / SAMPLE_ROWS + table->schema->table.column_count * sizeof(uint32_t) +
+                       sizeof(batch_entry);
+    size_t affordable = (staged->ahead_bytes - staged->batch->bytes) / row_bytes;
+    size_t expected = table->last_rows + table->last_rows / 4;
+    if (expected > affordable)
+        staged->crowded = rows;
+    return batch_reserve_rows(staged->batch, table->block, MIN(expected, affordable));
+}
+
 static bool add_rows(stage *staged, const rowtap_record *record, batch_entry *entry)
 {
     const rowtap_value *before = entry->op == ROWTAP_OP_INSERT ? NULL : record->before;
@@ -141,7 +163,8 @@ static bool add_rows(stage *staged, const rowtap_record *record, batch_entry *en
             before = NULL;
     }
     entry->before_is_key = before && record->before_is_key;
-    return (!before || batch_add_row(staged->batch, entry->block, before, &entry->before)) &&
+    return expect_rows(staged, &staged->tables[record->table]) &&
+           (!before || batch_add_row(staged->batch, entry->block, before, &entry->before)) &&
            (!after || batch_add_row(staged->batch, entry->block, after, &entry->after));
 }
 

@@ -10,6 +10,7 @@
 typedef struct stage_table {
     rowtap_schema *schema;
     uint32_t block;
+    size_t last_rows; /* in the last batch that had any */
 } stage_table;
 
 typedef struct stage {
@@ -17,6 +18,9 @@ typedef struct stage {
     bool has_schemas;
     stage_table *tables;
     size_t table_count;
+    /* The caller may set `ahead_bytes`, and a batch then takes up to that much at once for the rows that it expects. */
+    size_t ahead_bytes;
+    const rowtap_block *crowded; /* a block of the batch that got less room than it expected, or NULL */
     /* The transaction that is open, or that the offset lies in. */
     bool open;
     batch_transaction transaction;
@@ -32,6 +36,12 @@ void stage_close(stage *staged);
 
 /* Adds any record but a mark or an until. */
 rowtap_status stage_add(stage *staged, const rowtap_record *record, rowtap_error **error);
+
+/* Whether the room that the batch took is nearly used, so that more rows would only have it moved. */
+static inline bool stage_is_crowded(const stage *staged)
+{
+    return staged->crowded && staged->crowded->row_count >= staged->crowded->row_capacity / 16 * 15;
+}
 
 /* Hands over the batch, which may be NULL. */
 rowtap_batch *stage_take(stage *staged);

@@ -67,6 +67,15 @@ bool batch_find_block(rowtap_batch *batch, const rowtap_schema *schema, size_t t
     return adopt_block(batch, block_new(schema, table));
 }
 
+bool batch_reserve_rows(rowtap_batch *batch, uint32_t block, size_t count)
+{
+    rowtap_block *rows = batch->blocks[block];
+    size_t before = rows->bytes;
+    bool reserved = block_reserve(rows, count);
+    batch->bytes += rows->bytes - before;
+    return reserved;
+}
+
 bool batch_add_row(rowtap_batch *batch, uint32_t block, const rowtap_value *values, uint32_t *row)
 {
     rowtap_block *rows = batch->blocks[block];

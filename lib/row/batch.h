@@ -60,6 +60,7 @@ rowtap_batch *batch_of_reads(rowtap_block *block);
 /* Finds or adds the block of this schema. `hint` is the caller's guess at it, and is set to the answer. */
 bool batch_find_block(rowtap_batch *batch, const rowtap_schema *schema, size_t table, uint32_t *hint);
 
+bool batch_reserve_rows(rowtap_batch *batch, uint32_t block, size_t count);
 bool batch_add_row(rowtap_batch *batch, uint32_t block, const rowtap_value *values, uint32_t *row);
 bool batch_add_transaction(rowtap_batch *batch, batch_transaction transaction, const char *label, uint32_t *index);
 bool batch_add_message(rowtap_batch *batch, rowtap_bytes prefix, rowtap_bytes content, uint32_t *place);

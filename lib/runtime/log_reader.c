@@ -68,7 +68,8 @@ static bool ends_batch(const reader *log, rowtap_record_kind kind, size_t change
         return true;
     if (!staged->open)
         return log->has_mark || log->has_until || (log->was_cut && kind == ROWTAP_RECORD_COMMIT) ||
-               bytes >= shares->log_batch_bytes || changes >= (shares->log_batch_events + 1) / 2;
+               bytes >= shares->log_batch_bytes || stage_is_crowded(staged) ||
+               changes >= (shares->log_batch_events + 1) / 2;
     return kind != ROWTAP_RECORD_SCHEMA &&
            (bytes >= 2 * shares->log_batch_bytes || changes >= shares->log_batch_events);
 }
@@ -241,6 +242,7 @@ static rowtap_status step(reader *log)
 void log_reader_run(session *run)
 {
     reader log = {.run = run, .driver = run->capture->driver, .copying = true};
+    run->staged.ahead_bytes = run->capture->shares.log_batch_bytes;
     log.until = rowtap_config_get(run->capture->config, "until");
     log.until_message = text_after(log.until, "message=");
 
