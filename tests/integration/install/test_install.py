@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 HEADERS = paths.root / "include" / "rowtap"
 VERSION = re.search(r'ROWTAP_VERSION "(.*)"', (HEADERS / "common.h").read_text())[1]
 DRIVERS = ["postgres", "mysql"]
-LIBRARIES = ["rowtap", *(f"rowtap-{driver}" for driver in DRIVERS)]
+LIBRARIES = ["rowtap", *(f"rowtap-{driver}" for driver in [*DRIVERS, "chain"])]
 LANGUAGES = {"c": ["cc", "-std=c11"], "c++": ["c++", "-std=c++11"]}
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
