@@ -1,6 +1,6 @@
 /* The wal-hold subcommand. Vacuum removes nothing that a snapshot on the primary can see. Snapshots overlap, and the
- * older is let go only when the finished segments are enough to carry a slot's catalog_xmin to the
- * newer. So whatever segment wal-gate withholds, those before it can resolve the pause. */
+ * older is let go only when the finished segments are enough to carry a slot's catalog_xmin to the newer. So whatever
+ * segment wal-gate withholds, those before it can resolve the pause. */
 #include "commands.h"
 #include "console.h"
 #include "standby/server.h"

@@ -1,4 +1,4 @@
-/* Opening and closing the log. Nothing is made on the server until the whole set-up has passed its checks. Then the
+/* Opening the log. Nothing is made on the server until the whole set-up has passed its checks. Then the
  * order is: the publication, the slot, the definitions, and last the transaction that reads must wait for. A start that
  * is killed on the way leaves only what the next one adopts. */
 #include "postgres/log/log.h"
@@ -10,11 +10,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-
-enum {
-    CLOSING_STEP_MS = 2000,
-    CLOSING_PAUSE_MS = 2,
-};
 
 typedef struct opening {
     pg_log *log;
@@ -356,52 +351,4 @@ rowtap_status pg_log_open(pg_source *source, const rowtap_head *resume, rowtap_c
     else
         pg_log_close(log);
     return status;
-}
-
-/* The server reads reports only when it has room to send, so what it sends meanwhile is thrown away. */
-static void deliver_confirmation(pg_log *log)
-{
-    pg_stream *stream = &log->stream;
-    pg_slot slot = {0};
-    rowtap_status status = pg_stream_report(stream, NULL);
-    while (status == ROWTAP_OK && log->watch.link.connection &&
-           pg_slot_look(&log->watch.link, log->state.slot, &slot, NULL) == ROWTAP_OK && slot.holder &&
-           slot.confirmed < stream->confirmed) {
-        for (int64_t until_ms = clock_now_ms() + CLOSING_PAUSE_MS; status == ROWTAP_OK && clock_now_ms() < until_ms;) {
-            status = pg_stream_take(stream, &log->message, NULL);
-            if (status == ROWTAP_TIMEOUT)
-                status = pg_link_await(&stream->link, until_ms, NULL);
-        }
-    }
-}
-
-/* This runs even after an interrupt, so each step has a deadline of its own. It returns once the slot is free, or gone
- * if it was temporary, so that the next run or a drop finds it so. */
-static void leave_server(pg_log *log)
-{
-    pg_link *link = &log->watch.link;
-    bool streaming = log->stream.started && log->stream.link.connection;
-    link->deadline_ms = log->stream.link.deadline_ms = clock_now_ms() + CLOSING_STEP_MS;
-    if (streaming && !atomic_load(&log->source->interrupted))
-        deliver_confirmation(log);
-    pg_stream_close(&log->stream);
-    link->deadline_ms = clock_now_ms() + CLOSING_STEP_MS;
-    pg_slot slot;
-    if (streaming && link->connection)
-        pg_slot_look_when_free(link, log->state.slot, &slot, NULL);
-    link->deadline_ms = clock_now_ms() + CLOSING_STEP_MS;
-    if (log->owns_temporary_publication)
-        pg_publication_drop(link, log->state.publication, NULL);
-}
-
-void pg_log_close(void *handle)
-{
-    pg_log *log = handle;
-    leave_server(log);
-    pg_watch_free(&log->watch);
-    pg_link_free(&log->lookout.link);
-    pg_relations_free(&log->relations);
-    memory_free(log->values);
-    buffer_free(&log->scratch);
-    memory_free(log);
 }
