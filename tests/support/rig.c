@@ -1,6 +1,5 @@
 /* The rig's source and its strict host. */
 #include "support/rig.h"
-#include "support/writes.h"
 
 #include "support/suite.h"
 #include "support/values.h"

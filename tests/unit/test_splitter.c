@@ -97,7 +97,7 @@ static outcome plan_and_read(void)
         read_chunk(source, chunk, &seen);
         rowtap_chunk_free(before);
     }
-    ck_assert_ptr_null(before->range.to.key);
+    ck_assert(before && !before->range.to.key);
     rowtap_chunk_free(before);
     rowtap_source_close(source);
     rowtap_config_free(config);

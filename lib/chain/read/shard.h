@@ -14,7 +14,7 @@ typedef struct shard {
 static inline rowtap_status shard_holds(shard share, buffer *room, const rowtap_schema *schema, const rowtap_value *row,
                                         bool *holds, rowtap_error **error)
 {
-    *holds = share.count == 1 || sort_key_hash(room, schema, row) % share.count == share.index;
+    *holds = share.count <= 1 || sort_key_hash(room, schema, row) % share.count == share.index;
     return room->failed ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
 }
 
