@@ -23,6 +23,20 @@ static bool set_options(MYSQL *client, sql_tls tls)
            mysql_options(client, MYSQL_ENABLE_CLEARTEXT_PLUGIN, &cleartext) == 0;
 }
 
+/* The library's non-blocking reads keep their state in static variables, so two threads must not be in one at once. */
+static enum net_async_status connect_further(const client_attempt *attempt)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    sql_link *link = attempt->link;
+    const sql_address *address = &link->source->address;
+    pthread_mutex_lock(&turn);
+    enum net_async_status status =
+        mysql_real_connect_nonblocking(link->client, link->host, address->user, attempt->password, address->database,
+                                       address->port, address->socket, CLIENT_REMEMBER_OPTIONS);
+    pthread_mutex_unlock(&turn);
+    return status;
+}
+
 bool client_connect(client_attempt *attempt)
 {
     sql_link *link = attempt->link;
@@ -30,9 +44,7 @@ bool client_connect(client_attempt *attempt)
     if (!set_options(link->client, address->tls))
         return false;
     for (;;) {
-        enum net_async_status status =
-            mysql_real_connect_nonblocking(link->client, link->host, address->user, attempt->password,
-                                           address->database, address->port, address->socket, CLIENT_REMEMBER_OPTIONS);
+        enum net_async_status status = connect_further(attempt);
         if (status != NET_ASYNC_NOT_READY)
             return status == NET_ASYNC_COMPLETE;
         /* The library copies the name when the greeting comes, which on loopback can be before it first waits. */
