@@ -4,8 +4,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-from clients import FORMS, SLOT, bare_snapshot, fresh_slot
-from datasets import PUBLICATION
+from clients import FORMS, FROM_SLOT, bare_snapshot, fresh_slot
 from model import Client
 
 from harness import paths
@@ -47,9 +46,7 @@ def snapshot(data, options):
 def coalescing(data, options):
     """Nothing can be coalesced in batches of one event."""
     start, end = data.log
-    place = [f"start=position={start}"]
-    if data.db.engine == "postgres":
-        place = [f"name={SLOT}", f"postgres.publication={PUBLICATION}", "start=earliest"]
+    place = FROM_SLOT if data.db.engine == "postgres" else [f"start=position={start}"]
 
     def client(name, size, **keywords):
         settings = [*place, f"until=position={end}", f"batch.max_events={size}", *options]

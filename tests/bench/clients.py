@@ -12,6 +12,7 @@ FORMS = {"values": "C API, every value", "json": "JSON lines", "arrow": "Arrow",
 DEBEZIUM_OPTIONS = ["debezium.schemas=false", "debezium.lines=records"]
 FORMATS = ("text", "binary")
 SLOT = "bench_run"
+FROM_SLOT = [f"name={SLOT}", f"postgres.publication={PUBLICATION}", "start=earliest"]
 
 
 def capture_command(data, form, options, flags=()):
@@ -57,7 +58,7 @@ def rowtap_backlog(data, options, forms):
     """A capture that comes back to a backlog: to its slot on PostgreSQL, and with its offset on MySQL."""
     start, end = data.log
     if data.db.engine == "postgres":
-        flags, place = [], [f"name={SLOT}", f"postgres.publication={PUBLICATION}", "start=earliest"]
+        flags, place = [], FROM_SLOT
     else:
         flags, place = ["-f", data.folder / "offset"], []
         nothing = [f"start=position={start}", f"until=position={start}"]

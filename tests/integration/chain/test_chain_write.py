@@ -6,14 +6,10 @@ import json
 import pytest
 
 from harness import wait_for
+from harness.metrics import read_metrics
 from harness.recovery import create_tables
 
 pytestmark = pytest.mark.servers("postgres-18")
-
-
-def metrics(path):
-    lines = path.read_text().splitlines() if path.exists() else []
-    return {line.split("{")[0]: float(line.split()[-1]) for line in lines if not line.startswith("#")}
 
 
 def test_the_server_is_acknowledged_with_no_reader(db, store):
@@ -49,11 +45,11 @@ def test_the_metrics_count_records_cells_and_syncs(db, store, rowtap):
     store.write("1")
     db.run("INSERT INTO t SELECT n, 0 FROM generate_series(1001, 1500) n")
     store.start_writer("1", "--until", "caught-up", "--metrics", "store.prom").wait()
-    shown = metrics(rowtap.directory / "store.prom")
-    assert (shown["rowtap_chain_events_total"], shown["rowtap_chain_cells_total"]) == (502, 1000)
-    assert 2 <= shown["rowtap_chain_records_total"] <= 2 * shown["rowtap_chain_commits_total"]
-    assert 1 <= shown["rowtap_chain_syncs_total"] <= shown["rowtap_chain_sync_requests_total"]
-    assert shown["rowtap_chain_sync_seconds_total"] >= shown["rowtap_chain_longest_sync_seconds"]
+    shown = read_metrics(rowtap.directory / "store.prom")
+    assert (shown["chain_events_total"], shown["chain_cells_total"]) == (502, 1000)
+    assert 2 <= shown["chain_records_total"] <= 2 * shown["chain_commits_total"]
+    assert 1 <= shown["chain_syncs_total"] <= shown["chain_sync_requests_total"]
+    assert shown["chain_sync_seconds_total"] >= shown["chain_longest_sync_seconds"]
 
 
 def test_the_default_period_is_the_utc_day(db, store):

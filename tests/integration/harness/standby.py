@@ -9,21 +9,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from . import paths
+from .metrics import read_metrics
 from .postgres import PostgresServer
 from .server import run_quietly
 from .waiting import wait_for
 
 SEGMENT_SIZE = 1 << 20
 SHIP_INTERVAL_S = 0.1
-
-
-def read_metrics(path):
-    """Prometheus text as a dictionary, with "rowtap_" taken off the names; empty if there is no file yet."""
-    families = text_string_to_metric_families(path.read_text() if path.exists() else "")
-    return {sample.name.removeprefix("rowtap_"): sample.value for family in families for sample in family.samples}
 
 
 class Seed(PostgresServer):

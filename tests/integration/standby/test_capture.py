@@ -3,8 +3,9 @@
 import pytest
 
 from harness import AFTER_READ, BEFORE_READ, STREAM, wait_for
+from harness.metrics import read_metrics
 from harness.recovery import writers
-from harness.standby import pause_replay, read_metrics, replayed
+from harness.standby import pause_replay, replayed
 
 pytestmark = pytest.mark.standby
 both_feeds = pytest.mark.parametrize("feed", ["stream", "archive"])

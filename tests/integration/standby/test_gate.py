@@ -5,7 +5,8 @@ import itertools
 import pytest
 
 from harness import wait_for
-from harness.standby import SEGMENT_SIZE, gate_metrics, read_metrics, replayed
+from harness.metrics import read_metrics
+from harness.standby import SEGMENT_SIZE, gate_metrics, replayed
 
 pytestmark = pytest.mark.standby
 

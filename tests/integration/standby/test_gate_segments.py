@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pytest
 
 from harness import wait_for
-from harness.standby import SEGMENT_SIZE, pause_replay, read_metrics
+from harness.metrics import read_metrics
+from harness.standby import SEGMENT_SIZE, pause_replay
 
 pytestmark = pytest.mark.standby
 PAGE_SIZE = 8192
