@@ -173,17 +173,18 @@ typedef struct rowtap_log_extent {
     int64_t limit_ms;
 } rowtap_log_extent;
 
-/* A table as it was at a point in the log. Its layout is fixed. */
+/* A table as it was at a point in the log, which is zero if that part of the log is lost. Its layout is fixed. */
 typedef struct rowtap_earlier_table {
     const rowtap_schema *schema;
     rowtap_point since;
 } rowtap_earlier_table;
 
 /* Receives what the earlier table with this index is called today. `columns` has today's name for each of its columns,
- * or NULL for one that is known to be gone. If `columns` itself is NULL, this is another table, which has taken the
- * earlier one's name and may be a rebuilt copy of it. */
+ * or NULL for one that is known to be gone. If `columns` itself is NULL, this is another table, which has taken a name
+ * of the earlier one and may be a rebuilt copy of it. With `has_gap`, the driver may have missed renames, and gives the
+ * names that it last knew. */
 typedef rowtap_status rowtap_rename_visitor(void *context, size_t table, const char *space, const char *local_name,
-                                            const char *const *columns, rowtap_error **error);
+                                            const char *const *columns, bool has_gap, rowtap_error **error);
 
 /* In the order of their jobs: the source, connections, the catalogue, splitting, reads and the log. Later releases add
  * only optional members, at the end.
@@ -313,10 +314,11 @@ struct rowtap_driver {
     rowtap_status (*order_plan)(void *connection, const rowtap_order_request *request, rowtap_schema **reordered,
                                 rowtap_collation_family *families, rowtap_error **error);
     /* Optional. Visits each of the tables that still exists, so that column lists and filters can follow renames that
-     * no schema record has shown. It is called between transactions. Where it cannot tell, it visits the table's own
-     * name with no columns. */
+     * no schema record has shown. It is called between transactions. A driver that follows names through its log,
+     * and needs no more of a schema than those, sets *until to the point at which today's names hold. `count` may be 0.
+     */
     rowtap_status (*log_trace)(void *log, const rowtap_earlier_table *tables, size_t count,
-                               rowtap_rename_visitor *visit, void *context, rowtap_error **error);
+                               rowtap_rename_visitor *visit, void *context, rowtap_point *until, rowtap_error **error);
 
     /* Optional. Until the next such call, find_key and reads on this connection see only the rows that meet the
      * condition, which is borrowed for that long; NULL is all rows. It has no membership, and is made of the driver's

@@ -45,6 +45,9 @@ typedef struct rowtap_head {
     /* Likewise: the capture has no other tables than those given, so the server may stop logging any others for it. It
      * is false for a replay, and while a table is held back. */
     bool lists_all_tables;
+    /* Stored: the tables with column lists, filters or masks that have left the capture, so that those still hold if
+     * the tables return. The text is the engine's own, and may be NULL. */
+    const char *departed;
 } rowtap_head;
 
 typedef enum rowtap_phase {

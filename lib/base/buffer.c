@@ -58,14 +58,24 @@ const char *buffer_append_unquoted(buffer *out, const char *quoted)
     return NULL;
 }
 
+static const char digits[] = "0123456789abcdef";
+
 void buffer_append_hex(buffer *out, rowtap_bytes bytes)
 {
-    static const char digits[] = "0123456789abcdef";
     for (size_t i = 0; i < bytes.size; i++) {
         uint8_t byte = (uint8_t)bytes.data[i];
         buffer_append(out, &digits[byte >> 4], 1);
         buffer_append(out, &digits[byte & 15], 1);
     }
+}
+
+bool buffer_append_unhexed(buffer *out, const char *hex)
+{
+    size_t size = strspn(hex, digits);
+    for (size_t i = 0; i + 1 < size; i += 2)
+        buffer_append_byte(out,
+                           (uint8_t)((strchr(digits, hex[i]) - digits) << 4 | (strchr(digits, hex[i + 1]) - digits)));
+    return !hex[size] && size % 2 == 0;
 }
 
 void buffer_append_le(buffer *out, uint64_t value, size_t width)

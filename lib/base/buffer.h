@@ -74,6 +74,9 @@ const char *buffer_append_unquoted(buffer *out, const char *quoted);
 
 void buffer_append_hex(buffer *out, rowtap_bytes bytes);
 
+/* The reverse. Returns false unless the text is pairs of lower-case hexadecimal digits. */
+bool buffer_append_unhexed(buffer *out, const char *hex);
+
 /* The low `width` bytes of `value`, least or most significant first. */
 void buffer_append_le(buffer *out, uint64_t value, size_t width);
 void buffer_append_be(buffer *out, uint64_t value, size_t width);

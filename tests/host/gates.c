@@ -182,10 +182,11 @@ static rowtap_status gated_log_next(void *log, int timeout_ms, rowtap_record *re
 }
 
 static rowtap_status gated_log_trace(void *log, const rowtap_earlier_table *tables, size_t count,
-                                     rowtap_rename_visitor *visit, void *context, rowtap_error **error)
+                                     rowtap_rename_visitor *visit, void *context, rowtap_point *until,
+                                     rowtap_error **error)
 {
     pass(GATE_TRACE);
-    rowtap_status status = real->log_trace(log, tables, count, visit, context, error);
+    rowtap_status status = real->log_trace(log, tables, count, visit, context, until, error);
     pass(GATE_TRACE);
     return status;
 }

@@ -85,9 +85,7 @@ rowtap_status log_take_schema(chain_log *log, const delta_event *event, followed
         return log_stop_following(log, table, ROWTAP_RECORD_STALE, record, error,
                                   "%s has another key, which puts its rows in other shards", name);
     /* The engine works out which columns may be an excluded or masked one only when it copies a table. */
-    const rowtap_config *config = log->source->config;
-    if ((rowtap_config_get(config, "columns.exclude") || rowtap_config_get(config, "columns.mask")) &&
-        log_may_miss_rename(table->schema, event))
+    if (log_has_rules(log, false) && log_may_miss_rename(table->schema, event))
         return log_stop_following(log, table, ROWTAP_RECORD_STALE, record, error,
                                   "a column of %s may have been renamed while the writer was not following it", name);
     schema_metadata metadata = {event->position + 1, event->table->old_rows == CHAIN_OLD_ROWS_KEPT,

@@ -79,9 +79,10 @@ rowtap_status chain_log_mark(void *opened, rowtap_error **error);
 
 /* renames.c */
 rowtap_status chain_log_trace(void *opened, const rowtap_earlier_table *tables, size_t count,
-                              rowtap_rename_visitor *visit, void *context, rowtap_error **error);
+                              rowtap_rename_visitor *visit, void *context, rowtap_point *until, rowtap_error **error);
 
-/* Whether a schema event of the writer's new copy lacks a column of `old` and has an unknown one, which may be it. */
+/* Whether a schema event of the writer's new copy has the columns of `old` in another order, or lacks one and has an
+ * unknown one, which may be it. */
 bool log_may_miss_rename(const rowtap_schema *old, const delta_event *event);
 
 /* follow.c */

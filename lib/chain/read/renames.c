@@ -3,14 +3,15 @@
  * and renames.
  *
  * The writer cannot see a rename while it is not following the table, and old events may have expired. In both cases
- * the table is also reported as a possible rebuilt copy, for which the engine hides every column that is in doubt. */
+ * the engine is told so, and hides every column and table that is in doubt. */
 #include "chain/read/log.h"
 
 #define GONE SIZE_MAX
+#define MISSING (SIZE_MAX - 1) /* dropped, or renamed unseen */
 
 typedef struct column_trace {
     rowtap_schema *schema; /* the newest that has been seen */
-    size_t *columns;       /* for each column of the earlier table, its index in `schema`, or GONE */
+    size_t *columns;       /* for each column of the earlier table, its index in `schema`, GONE or MISSING */
     size_t count;
     size_t table;        /* the id under which the rows now are */
     bool is_name_reused; /* they have another name, and another table has the earlier one */
@@ -37,24 +38,34 @@ static bool records_renames(const chain_table *table)
 bool log_may_miss_rename(const rowtap_schema *old, const delta_event *event)
 {
     size_t kept = 0;
+    bool is_reordered = false; /* as by two columns that swapped names */
     const rowtap_column *column = NULL;
-    for (size_t i = 0; (column = rowtap_schema_column(old, i)); i++)
-        kept += find_successor(event->schema, column->name) != GONE;
+    for (size_t i = 0, last = 0; (column = rowtap_schema_column(old, i)); i++) {
+        size_t successor = find_successor(event->schema, column->name);
+        if (successor == GONE)
+            continue;
+        kept++;
+        is_reordered |= successor < last;
+        last = successor;
+    }
     size_t not_added = 0;
     for (size_t i = 0; (column = rowtap_schema_column(event->schema, i)); i++)
         not_added += !column->fill;
-    return !records_renames(event->table) && kept < rowtap_schema_table(old)->column_count && kept < not_added;
+    return !records_renames(event->table) &&
+           (is_reordered || (kept < rowtap_schema_table(old)->column_count && kept < not_added));
 }
 
-/* Without `is_exact`, a column that has disappeared may have been renamed rather than dropped. */
+/* Without `is_exact`, the table or its columns may have been renamed unseen. */
 static void apply_schema(column_trace *trace, const rowtap_schema *schema, bool is_exact)
 {
     for (size_t i = 0; i < trace->count; i++) {
-        if (trace->columns[i] == GONE)
+        if (trace->columns[i] >= MISSING)
             continue;
         trace->columns[i] = find_successor(schema, rowtap_schema_column(trace->schema, trace->columns[i])->name);
-        trace->has_gap |= trace->columns[i] == GONE && !is_exact;
+        if (trace->columns[i] == GONE && !is_exact)
+            trace->columns[i] = MISSING;
     }
+    trace->has_gap |= !is_exact;
     rowtap_schema *replaced = trace->schema;
     trace->schema = rowtap_schema_retain(schema);
     rowtap_schema_free(replaced);
@@ -91,6 +102,8 @@ static rowtap_status replay_schemas(const chain_source *source, uint64_t since, 
         if (event.op == ROWTAP_OP_DROP && event.table->renamed_to - 1 < catalog->count) {
             query.table = trace->table = event.table->renamed_to - 1;
             apply_schema(trace, catalog->tables[trace->table].schema, true);
+        } else if (event.op == ROWTAP_OP_DROP || event.op == ROWTAP_OP_SET_ASIDE) {
+            trace->has_gap = true;
         }
     }
     delta_cursor_close(reader);
@@ -116,14 +129,20 @@ static rowtap_status trace_table(chain_source *source, const rowtap_earlier_tabl
         trace->is_name_reused = trace->table != table->id && !table->is_dropped;
     }
     mutex_unlock(&source->lock);
-    for (size_t i = 0; i < trace->count; i++)
-        names[i] = trace->columns[i] == GONE ? NULL : rowtap_schema_column(trace->schema, trace->columns[i])->name;
+    for (size_t i = 0; i < trace->count; i++) {
+        size_t now = trace->columns[i];
+        if (now != GONE)
+            names[i] =
+                (now == MISSING ? rowtap_schema_column(earlier->schema, i) : rowtap_schema_column(trace->schema, now))
+                    ->name;
+    }
     return status;
 }
 
 rowtap_status chain_log_trace(void *opened, const rowtap_earlier_table *tables, size_t count,
-                              rowtap_rename_visitor *visit, void *context, rowtap_error **error)
+                              rowtap_rename_visitor *visit, void *context, rowtap_point *until, rowtap_error **error)
 {
+    *until = (rowtap_point){0};
     const chain_log *log = opened;
     rowtap_status status = ROWTAP_OK;
     for (size_t i = 0; i < count && status == ROWTAP_OK; i++) {
@@ -135,11 +154,9 @@ rowtap_status chain_log_trace(void *opened, const rowtap_earlier_table *tables, 
             trace.columns && names ? trace_table(log->source, &tables[i], &trace, names, error) : FAIL_NO_MEMORY(error);
         const rowtap_table *is = rowtap_schema_table(trace.schema);
         if (status == ROWTAP_OK)
-            status = visit(context, i, is->space, is->local_name, names, error);
-        if (status == ROWTAP_OK && trace.has_gap)
-            status = visit(context, i, is->space, is->local_name, NULL, error);
+            status = visit(context, i, is->space, is->local_name, names, trace.has_gap, error);
         if (status == ROWTAP_OK && trace.is_name_reused)
-            status = visit(context, i, was->space, was->local_name, NULL, error);
+            status = visit(context, i, was->space, was->local_name, NULL, false, error);
         memory_free(names);
         memory_free(trace.columns);
         rowtap_schema_free(trace.schema);

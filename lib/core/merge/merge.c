@@ -234,7 +234,7 @@ static bool restore(merge *state, const rowtap_offset *start)
     state->tables = memory_new(count, sizeof *state->tables);
     state->active = memory_new(count, sizeof *state->active);
     state->head = (rowtap_head){.size = sizeof state->head, .begun = head->begun};
-    if (!state->tables || !state->active ||
+    if (!state->tables || !state->active || !memory_replace_text(&state->head.departed, head->departed) ||
         !merge_move_head(state, &head->position, head->transaction, head->ordinal) ||
         !ARRAY_RESERVE(state->pending, state->pending_capacity, head->pending_count + 1))
         return false;
@@ -338,8 +338,14 @@ void merge_free(merge *state)
     memory_free(state->head.position.text);
     memory_free(state->head.position.state);
     memory_free(state->head.transaction);
+    memory_free(state->head.departed);
     rowtap_offset_free(state->offset);
     memory_free(state);
+}
+
+const rowtap_head *merge_head(const merge *state)
+{
+    return &state->head;
 }
 
 bool merge_accepts_log(const merge *state)

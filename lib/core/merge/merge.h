@@ -122,8 +122,11 @@ bool merge_next_gone_stale(merge *state, size_t *table);
 rowtap_status merge_mark_stale(merge *state, size_t table, const char *reason, bool keeps_reading,
                                rowtap_error **error);
 
-/* Replaces the aliases (former names) of a table that the log does not follow. The next batch's offset has them. */
-rowtap_status merge_set_aliases(merge *state, size_t table, const char *aliases, rowtap_error **error);
+/* The log position, and the departed tables. The result is good until the merge changes. */
+const rowtap_head *merge_head(const merge *state);
+
+/* Replaces the text of the departed tables. The next batch's offset has it. */
+rowtap_status merge_set_departed(merge *state, const char *departed, rowtap_error **error);
 
 /* The next three are for a stale table that is not being read, between transactions. */
 

@@ -20,13 +20,10 @@ merge_table_state merge_table_at(const merge *state, size_t table)
                                .is_copying = phase_is_copying(known->phase)};
 }
 
-rowtap_status merge_set_aliases(merge *state, size_t table, const char *aliases, rowtap_error **error)
+rowtap_status merge_set_departed(merge *state, const char *departed, rowtap_error **error)
 {
-    if (text_equal(state->tables[table].aliases, aliases))
-        return ROWTAP_OK;
-    merge_mark_active(state, table, true);
-    return memory_replace_text(&state->tables[table].aliases, aliases) ? merge_advance(state, error)
-                                                                       : FAIL_NO_MEMORY(error);
+    state->unsent |= !text_equal(state->head.departed, departed);
+    return memory_replace_text(&state->head.departed, departed) ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }
 
 rowtap_status merge_mark_stale(merge *state, size_t table, const char *reason, bool keeps_reading, rowtap_error **error)

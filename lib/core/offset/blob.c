@@ -39,7 +39,7 @@ static rowtap_status encode_offset(buffer *out, const rowtap_offset *offset, row
     for (size_t i = 0; i < count; i++)
         schema_encode(&section, entry_list_get(offset->tables, i)->table.schema);
     container_take(out, SECTION_TS, &section);
-    bool has_notes = false;
+    bool has_notes = offset->head.departed != NULL;
     for (size_t i = 0; i < count; i++) {
         table_entry_encode_progress(&section, entry_list_get(offset->tables, i));
         has_notes |= table_entry_has_notes(entry_list_get(offset->tables, i));
@@ -79,6 +79,8 @@ static rowtap_status decode_head(cursor *sections, rowtap_offset **out, rowtap_e
 {
     rowtap_head head = {.size = sizeof head};
     TRY(source_decode(&sections[SECTION_SOURCE], &head));
+    if (head.departed && sections[SECTION_HAS_NOTES].failed)
+        return ROWTAP_BAD_OFFSET;
     return offset_decode_position(&sections[SECTION_BOP], &head, out, error);
 }
 

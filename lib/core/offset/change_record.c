@@ -187,7 +187,7 @@ static bool same_source(const rowtap_head *a, const rowtap_head *b)
 {
     return text_equal(a->driver, b->driver) && text_equal(a->identity, b->identity) &&
            text_equal(a->key_order, b->key_order) && text_equal(a->selection, b->selection) &&
-           a->generation == b->generation;
+           text_equal(a->departed, b->departed) && a->generation == b->generation;
 }
 
 rowtap_status offset_encode_change(buffer *out, const rowtap_offset *base, const rowtap_offset *next,
@@ -205,7 +205,7 @@ rowtap_status offset_encode_change(buffer *out, const rowtap_offset *base, const
     container_take(out, SECTION_BOP, &section);
     bool has_notes = encode_steps(&section, base ? base->tables : NULL, next->tables);
     container_take(out, SECTION_TABLES, &section);
-    if (has_notes)
+    if (has_notes || next->head.departed)
         container_take(out, SECTION_HAS_NOTES, &section);
     buffer_free(&section);
     return container_finish(out, &change_format, error);
@@ -245,6 +245,7 @@ static rowtap_status decode_head(cursor *sections, const rowtap_offset *base, ro
         head.identity = base->head.identity;
         head.key_order = base->head.key_order;
         head.selection = base->head.selection;
+        head.departed = base->head.departed;
         head.generation = base->head.generation;
     } else {
         TRY(source_decode(&sections[SECTION_SOURCE], &head));

@@ -48,7 +48,7 @@ rowtap_status rowtap_offset_new(const rowtap_head *head, rowtap_offset **out, ro
     rowtap_head own;
     TRY(read_head(head, &own, error));
     const char **texts[] = {&own.driver,         &own.identity,    &own.key_order, &own.position.text,
-                            &own.position.state, &own.transaction, &own.selection};
+                            &own.position.state, &own.transaction, &own.selection, &own.departed};
     size_t xids_size = own.pending_count * sizeof *own.pending_xids;
     size_t size = sizeof(rowtap_offset) + xids_size;
     for (size_t i = 0; i < COUNT_OF(texts); i++)

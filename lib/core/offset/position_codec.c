@@ -61,6 +61,8 @@ void source_encode(buffer *out, const rowtap_head *head)
     text_encode(out, head->key_order);
     optional_text_encode(out, head->selection);
     buffer_append_le(out, head->generation, sizeof head->generation);
+    if (head->departed)
+        text_encode(out, head->departed);
 }
 
 rowtap_status source_decode(cursor *in, rowtap_head *head)
@@ -70,6 +72,7 @@ rowtap_status source_decode(cursor *in, rowtap_head *head)
     head->key_order = cursor_text(in);
     head->selection = optional_text_decode(in);
     head->generation = (uint32_t)cursor_le(in, sizeof head->generation);
+    head->departed = in->left ? cursor_text(in) : NULL;
     return decoded_whole(in);
 }
 

@@ -17,13 +17,28 @@ void aliases_free(alias_set *set)
     *set = (alias_set){0};
 }
 
-void aliases_add(alias_set *set, alias_kind kind, const char *name, const char *former)
+static bool has_alias(const alias_set *set, alias_kind kind, const char *name, const char *former)
 {
     for (size_t i = 0; i < set->count; i++) {
         const alias *one = &set->items[i];
         if (one->kind == kind && text_equal(one->name, name) && text_equal(one->former, former))
-            return;
+            return true;
     }
+    return false;
+}
+
+bool aliases_include(const alias_set *set, const alias_set *part)
+{
+    bool includes = true;
+    for (size_t i = 0; includes && i < part->count; i++)
+        includes = has_alias(set, part->items[i].kind, part->items[i].name, part->items[i].former);
+    return includes;
+}
+
+void aliases_add(alias_set *set, alias_kind kind, const char *name, const char *former)
+{
+    if (has_alias(set, kind, name, former))
+        return;
     alias added = {kind, memory_copy_text(name), memory_copy_text(former)};
     set->failed |= !added.name || !added.former || !ARRAY_RESERVE(set->items, set->capacity, set->count + 1);
     if (!set->failed) {
@@ -59,6 +74,33 @@ void aliases_add_text(alias_set *set, const char *text)
         read_alias(set, &in);
     set->failed |= in.text.failed;
     scanner_close(&in);
+}
+
+void aliases_add_all(alias_set *set, const alias_set *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        aliases_add(set, from->items[i].kind, from->items[i].name, from->items[i].former);
+    set->failed |= from->failed;
+}
+
+/* A key goes with its data, so a key column that is in the key under the same name has not been swapped. Suspecting it
+ * could only make the table unfit. */
+void aliases_add_swaps(alias_set *set, const rowtap_schema *before, const rowtap_schema *after)
+{
+    for (size_t i = 0, next = 0, same = 0, unused = 0; i < after->table.column_count; i++) {
+        const rowtap_column *column = &after->columns[i];
+        if (!rowtap_schema_find_column(before, column->name, &same))
+            continue;
+        while (next < before->table.column_count &&
+               !rowtap_schema_find_column(after, before->columns[next].name, &unused))
+            next++;
+        if (next == before->table.column_count)
+            return;
+        size_t was = next++;
+        if (was != same && before->columns[was].type == column->type &&
+            !(schema_is_key_column(before, same) && schema_is_key_column(after, i)))
+            aliases_add(set, ALIAS_SUSPECT, column->name, before->columns[was].name);
+    }
 }
 
 void aliases_add_column(alias_set *set, const alias_set *from, const char *was, const char *is)

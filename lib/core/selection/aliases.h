@@ -32,6 +32,13 @@ void aliases_free(alias_set *set);
 /* These add to the set, unless it has the alias already. `text` may be NULL. */
 void aliases_add(alias_set *set, alias_kind kind, const char *name, const char *former);
 void aliases_add_text(alias_set *set, const char *text);
+void aliases_add_all(alias_set *set, const alias_set *from);
+
+/* For two definitions of a table between which renames went unseen. Two columns that swap names seem to swap places, so
+ * this adds a suspect for each column that stands where another of its type stood, among those that both have. */
+void aliases_add_swaps(alias_set *set, const rowtap_schema *before, const rowtap_schema *after);
+
+bool aliases_include(const alias_set *set, const alias_set *part);
 
 /* For a column that was called `was` and is now called `is`: copies its aliases from `from`, and adds `was` to them. */
 void aliases_add_column(alias_set *set, const alias_set *from, const char *was, const char *is);

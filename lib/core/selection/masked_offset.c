@@ -108,27 +108,19 @@ rowtap_status masked_offset_seal(rowtap_offset **offset, const view *views, size
     return take_copy(offset, copy, status);
 }
 
-/* Text that is not hexadecimal gives some byte, and then fails the tag. */
-static uint8_t read_byte(const char *digits)
-{
-    unsigned byte = 0;
-    for (size_t i = 0; i < 2; i++)
-        byte = byte << 4 | ((unsigned)(digits[i] <= '9' ? digits[i] - '0' : ascii_lower(digits[i]) - 'a' + 10) & 15);
-    return (uint8_t)byte;
-}
-
 static bool open_ranges(const char *sealed, const mask_key *key, buffer *plain)
 {
     uint8_t tag[HMAC_SIZE];
-    size_t size = strlen(sealed) / 2;
-    if (size < sizeof tag)
-        return false;
-    for (size_t i = 0; i < sizeof tag; i++)
-        tag[i] = read_byte(sealed + 2 * i);
-    buffer_append_byte(plain, FOR_TAG);
-    for (size_t i = sizeof tag; i < size; i++)
-        buffer_append_byte(plain, read_byte(sealed + 2 * i));
-    if (plain->failed)
+    buffer bytes = {0};
+    bool is_whole = buffer_append_unhexed(&bytes, sealed) && bytes.size >= sizeof tag;
+    if (is_whole) {
+        memcpy(tag, bytes.data, sizeof tag);
+        buffer_append_byte(plain, FOR_TAG);
+        buffer_append(plain, bytes.data + sizeof tag, bytes.size - sizeof tag);
+    }
+    plain->failed |= bytes.failed;
+    buffer_free(&bytes);
+    if (!is_whole || plain->failed)
         return false;
     apply_stream(key, tag, plain);
     uint8_t expected[HMAC_SIZE];

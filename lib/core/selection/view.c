@@ -137,6 +137,17 @@ static rowtap_status add_filter(view *seen, const rule *one, const alias_set *al
     return status;
 }
 
+/* A listed column may be one that is not listed, under a new name. */
+static void exclude_suspects(const rowtap_schema *schema, const alias_set *aliases, const bool *listed, bool *excluded)
+{
+    for (size_t i = 0, column = 0, former = 0; i < aliases->count; i++) {
+        const alias *one = &aliases->items[i];
+        if (one->kind == ALIAS_SUSPECT && rowtap_schema_find_column(schema, one->name, &column) &&
+            rowtap_schema_find_column(schema, one->former, &former) && !listed[former])
+            excluded[column] = true;
+    }
+}
+
 /* `marks` has two flags for each column: first those that are listed, then those that are excluded. */
 static rowtap_status apply_rules(rule_set *rules, view *seen, const alias_set *aliases, bool is_first, bool *marks,
                                  rowtap_error **error)
@@ -157,6 +168,8 @@ static rowtap_status apply_rules(rule_set *rules, view *seen, const alias_set *a
             TRY(rule_mark_columns(one, schema, aliases, is_first && must_find_columns(one),
                                   marks + (one->kind == RULE_EXCLUDE ? count : 0), error));
     }
+    if (has_list)
+        exclude_suspects(schema, aliases, marks, marks + count);
     for (size_t i = 0; i < count; i++)
         marks[i] = (marks[i] || !has_list) && !marks[count + i];
     return settle_masks(seen, error);

@@ -1,103 +1,38 @@
-/* Makes a stale table wait for its heir. An heir that is new joins with the next session, one whose name the log still
- * follows as another table turns stale, and one that is stale is copied first. */
+/* Traces from the newest offset, for one table that changes or for none. */
 #include "engine/session/lineage_handover.h"
 
 #include "base/error.h"
 #include "core/row/schema.h"
+#include "engine/tables/inheritance.h"
 
-static bool find_table(const session *run, const char *name, size_t *index)
+void handover_free(handover *texts)
 {
-    for (*index = 0; *index < run->staged.table_count; ++*index) {
-        merge_table_state table = merge_table_at(run->changes, *index);
-        if (!table.is_dropped && text_equal(table.schema->table.name, name))
-            return true;
+    memory_free(texts->aliases);
+    memory_free(texts->departed);
+}
+
+static bool is_other_table(const void *leaving, const char *name)
+{
+    return !leaving || !text_equal(leaving, name);
+}
+
+static rowtap_status settle(session *run, lineage *renames, const new_copy *copy, const rowtap_schema *schema,
+                            handover *out, rowtap_error **error)
+{
+    TRY(lineage_trace(renames, &schema, schema != NULL, error));
+    if (schema) {
+        TRY(session_try_lock(run));
+        merge_table_state table = merge_table_at(run->changes, copy->table);
+        rowtap_status status = memory_replace_text(&out->aliases, table.aliases)
+                                   ? inheritance_take(renames, table.schema, schema, &out->aliases, error)
+                                   : FAIL_NO_MEMORY(error);
+        mutex_unlock(&run->lock);
+        TRY(status);
     }
-    return false;
+    return inheritance_list_departed(renames, is_other_table, copy ? copy->name : NULL, &out->departed, error);
 }
 
-static rowtap_status inherit(const session *run, const lineage *renames, size_t index, const rowtap_schema *schema,
-                             const char **aliases, rowtap_error **error)
-{
-    merge_table_state table = merge_table_at(run->changes, index);
-    if (!memory_replace_text(aliases, table.aliases))
-        return FAIL_NO_MEMORY(error);
-    return lineage_inherit(renames, table.schema->table.name, schema, aliases, error);
-}
-
-/* Whether the heirs lead back to a table that they have passed, as after a swap of two tables that both have rules. */
-static bool is_circular(const lineage *renames, const descendant *heir)
-{
-    for (size_t steps = 0; heir && steps < renames->count; steps++)
-        heir = lineage_heir(renames, heir->name);
-    return heir != NULL;
-}
-
-static int64_t due_ms_of(const session *run, size_t table)
-{
-    for (size_t i = 0; i < run->stale.count; i++) {
-        if (run->stale.list[i].table == table)
-            return run->stale.list[i].due_ms;
-    }
-    return 0;
-}
-
-/* With the lock held. An heir that cannot go first gets the aliases now, and keeps them for as long as its name. */
-static rowtap_status await_heir(session *run, const lineage *renames, new_copy *copy, const descendant *heir,
-                                size_t index, rowtap_error **error)
-{
-    merge_table_state table = merge_table_at(run->changes, index);
-    if (table.is_followed || (table.is_stale && run->capture->driver->log_follow && !is_circular(renames, heir))) {
-        copy->due_ms = table.is_stale ? due_ms_of(run, index) : 0;
-        return STATUS_NOT_NOW;
-    }
-    const char *aliases = NULL;
-    rowtap_status status = inherit(run, renames, index, NULL, &aliases, error);
-    if (status == ROWTAP_OK)
-        status = merge_set_aliases(run->changes, index, aliases, error);
-    memory_free(aliases);
-    return status;
-}
-
-rowtap_status lineage_admit(session *run, const lineage *renames, const descendant *successor, rowtap_error **error)
-{
-    capture_state *capture = run->capture;
-    if (capture->replay_end || rowtap_config_get_number(capture->config, "temporary"))
-        return ROWTAP_OK;
-    TRY(session_connect(run, error));
-    bool joins = false;
-    mutex_lock(&run->lock); /* the merge uses this connection too */
-    rowtap_status status = lineage_may_join(renames, successor, run->control, &joins, error);
-    mutex_unlock(&run->lock);
-    if (status != ROWTAP_OK || !joins)
-        return status;
-    capture->admits_new_tables = true;
-    session_stop(run);
-    return STATUS_NOT_NOW;
-}
-
-static rowtap_status hand_over(session *run, const lineage *renames, new_copy *copy, const rowtap_schema *schema,
-                               const char **aliases, rowtap_error **error)
-{
-    const descendant *heir = lineage_heir(renames, copy->name);
-    size_t index = 0;
-    TRY(session_try_lock(run));
-    bool has_heir = heir && find_table(run, heir->name, &index);
-    rowtap_status status = has_heir ? await_heir(run, renames, copy, heir, index, error) : ROWTAP_OK;
-    if (status == ROWTAP_OK && schema)
-        status = inherit(run, renames, copy->table, schema, aliases, error);
-    TRY(session_unlock(run, status, error));
-    TRY(status);
-    if (heir)
-        return has_heir ? ROWTAP_OK : lineage_admit(run, renames, heir, error);
-
-    /* A table that is to be dropped may have been renamed back since it was missed. */
-    const descendant *successor =
-        schema || run->stale.is_named[copy->table] ? NULL : lineage_successor(renames, copy->name);
-    return successor && text_equal(successor->name, copy->name) ? lineage_admit(run, renames, successor, error)
-                                                                : ROWTAP_OK;
-}
-
-rowtap_status lineage_hand_over(session *run, new_copy *copy, const rowtap_schema *schema, const char **aliases,
+rowtap_status lineage_hand_over(session *run, const new_copy *copy, const rowtap_schema *schema, handover *out,
                                 rowtap_error **error)
 {
     /* The trace starts from the newest offset, which must be where the driver is. */
@@ -113,13 +48,43 @@ rowtap_status lineage_hand_over(session *run, new_copy *copy, const rowtap_schem
     lineage renames = {run->capture->config, &rules, run->log, .offset = offset};
     rowtap_status status = selector_open(&rules, run->capture->config, NULL, 0, error);
     if (status == ROWTAP_OK)
-        status = lineage_trace(&renames, &schema, schema != NULL, error);
-    if (status == ROWTAP_OK)
-        status = hand_over(run, &renames, copy, schema, aliases, error);
+        status = settle(run, &renames, copy, schema, out, error);
     lineage_free(&renames);
     selector_close(&rules);
     rowtap_offset_free(offset);
     return status;
+}
+
+/* With the lock held. */
+static rowtap_status is_track_old(const rowtap_head *head, bool *is_old, rowtap_error **error)
+{
+    departed_list departed;
+    rowtap_status status = departed_parse(head->departed, &departed, error);
+    for (size_t i = 0; status == ROWTAP_OK && i < departed.count; i++)
+        *is_old |= departed.tables[i].since.file && departed.tables[i].since.file < head->position.point.file;
+    departed_free(&departed);
+    return status;
+}
+
+rowtap_status lineage_keep_track(session *run, rowtap_error **error)
+{
+    if (!run->stale.has_departed || run->capture->replay_end || session_try_lock(run) != ROWTAP_OK)
+        return ROWTAP_OK;
+    const rowtap_head *head = merge_head(run->changes);
+    uint32_t file = head->position.point.file;
+    bool is_old = false;
+    rowtap_status status = file == run->stale.tracked_file ? ROWTAP_OK : is_track_old(head, &is_old, error);
+    mutex_unlock(&run->lock);
+
+    handover next = {0};
+    if (is_old)
+        status = lineage_hand_over(run, NULL, NULL, &next, error);
+    if (is_old && status == ROWTAP_OK && (status = session_try_lock(run)) == ROWTAP_OK)
+        status = session_unlock(run, merge_set_departed(run->changes, next.departed, error), error);
+    handover_free(&next);
+    if (status == ROWTAP_OK)
+        run->stale.tracked_file = file;
+    return status_failed(status) ? status : ROWTAP_OK;
 }
 
 static bool has_same_columns(const rowtap_schema *a, const rowtap_schema *b)
@@ -133,7 +98,7 @@ static bool has_same_columns(const rowtap_schema *a, const rowtap_schema *b)
 bool lineage_may_read_hidden_data(session *run, size_t table)
 {
     merge_table_state own = merge_table_at(run->changes, table);
-    if (selector_has_rules(&run->selection, &own.schema->table, own.aliases))
+    if (merge_head(run->changes)->departed || selector_has_rules(&run->selection, &own.schema->table, own.aliases))
         return true;
     for (size_t i = 0; run->selection.rules.count && i < run->staged.table_count; i++) {
         merge_table_state other = merge_table_at(run->changes, i);

@@ -135,33 +135,52 @@ static rowtap_status refuse(session *run, new_copy *copy, rowtap_error **error)
     return status;
 }
 
+/* With the lock held, before the drop or the new copy that they belong to. */
+static rowtap_status note_departed(session *run, const handover *texts, rowtap_error **error)
+{
+    run->stale.has_departed = texts->departed != NULL;
+    return merge_set_departed(run->changes, texts->departed, error);
+}
+
+static rowtap_status await_return(session *run, new_copy *copy, rowtap_error **error)
+{
+    TRY(session_try_lock(run));
+    rowtap_config_log_table(run->capture->config, ROWTAP_SEVERITY_WARNING, copy->name,
+                            "table %s is gone; it is captured again if it returns", copy->name);
+    copy->is_over = true;
+    statistics_set_phase(&run->capture->stats, copy->table, ROWTAP_PHASE_DEFERRED);
+    return session_unlock(
+        run, merge_set_aside(run->changes, copy->table, ROWTAP_PHASE_DEFERRED, "the table is gone", true, error),
+        error);
+}
+
+static rowtap_status drop(session *run, new_copy *copy, handover *texts, rowtap_error **error)
+{
+    TRY(lineage_hand_over(run, copy, NULL, texts, error));
+    TRY(session_try_lock(run));
+    rowtap_config_log_table(run->capture->config, ROWTAP_SEVERITY_INFO, copy->name, "table %s is gone", copy->name);
+    copy->is_over = run->stale.dropped_tables = true;
+    statistics_drop_table(&run->capture->stats, copy->table);
+    rowtap_status status = note_departed(run, texts, error);
+    return session_unlock(run, status == ROWTAP_OK ? merge_drop(run->changes, copy->table, error) : status, error);
+}
+
 /* No table has the name any more. */
 static rowtap_status handle_missing_table(session *run, new_copy *copy, rowtap_error **error)
 {
-    capture_state *capture = run->capture;
-    bool is_named = run->stale.is_named[copy->table];
-    if (is_named && !capture->driver->awaits_dropped_tables) {
-        rowtap_error_set(error, ROWTAP_COPY_AGAIN,
-                         "table %s was dropped or renamed\nTake it out of the option tables, or make it again.",
-                         copy->name);
-        rowtap_error_locate(error, copy->name, NULL);
-        return recovery_is_table_fault(*error) ? refuse(run, copy, error) : ROWTAP_NO_MEMORY;
+    if (!run->stale.is_named[copy->table]) {
+        handover texts = {0};
+        rowtap_status status = drop(run, copy, &texts, error);
+        handover_free(&texts);
+        return status;
     }
-
-    TRY(lineage_hand_over(run, copy, NULL, NULL, error));
-    TRY(session_try_lock(run));
-    rowtap_config_log_table(capture->config, is_named ? ROWTAP_SEVERITY_WARNING : ROWTAP_SEVERITY_INFO, copy->name,
-                            "table %s is gone%s", copy->name, is_named ? "; it is captured again if it returns" : "");
-    copy->is_over = true;
-    if (is_named) {
-        statistics_set_phase(&capture->stats, copy->table, ROWTAP_PHASE_DEFERRED);
-        return session_unlock(
-            run, merge_set_aside(run->changes, copy->table, ROWTAP_PHASE_DEFERRED, "the table is gone", true, error),
-            error);
-    }
-    run->stale.dropped_tables = true;
-    statistics_drop_table(&capture->stats, copy->table);
-    return session_unlock(run, merge_drop(run->changes, copy->table, error), error);
+    if (run->capture->driver->awaits_dropped_tables)
+        return await_return(run, copy, error);
+    rowtap_error_set(error, ROWTAP_COPY_AGAIN,
+                     "table %s was dropped or renamed\nTake it out of the option tables, or make it again.",
+                     copy->name);
+    rowtap_error_locate(error, copy->name, NULL);
+    return recovery_is_table_fault(*error) ? refuse(run, copy, error) : ROWTAP_NO_MEMORY;
 }
 
 typedef struct partition_search {
@@ -224,16 +243,18 @@ static rowtap_status refuse_huge(session *run, const new_copy *copy, const rowta
     return ROWTAP_COPY_AGAIN;
 }
 
-static rowtap_status announce_copy(session *run, new_copy *copy, const rowtap_schema *schema, const char *aliases,
+static rowtap_status announce_copy(session *run, new_copy *copy, const rowtap_schema *schema, const handover *texts,
                                    rowtap_error **error)
 {
     capture_state *capture = run->capture;
     rowtap_position position = {0};
     TRY(capture->driver->log_position(run->log, &position, error));
     TRY(session_try_lock(run));
-    rowtap_status status = selector_resume_table(&run->selection, copy->table, schema, aliases, false, error);
+    rowtap_status status = selector_resume_table(&run->selection, copy->table, schema, texts->aliases, false, error);
     if (status == ROWTAP_OK)
         status = brake_start(&capture->copies, copy->name, clock_now_ms(), error);
+    if (status == ROWTAP_OK)
+        status = note_departed(run, texts, error);
     if (status != ROWTAP_OK) {
         mutex_unlock(&run->lock);
         return status;
@@ -243,18 +264,19 @@ static rowtap_status announce_copy(session *run, new_copy *copy, const rowtap_sc
     run->planning[copy->table] = (table_planning){0};
     stage_set_schema(&run->staged, copy->table, schema);
     statistics_set_phase(&capture->stats, copy->table, ROWTAP_PHASE_COPYING);
-    return session_unlock(run, merge_copy_again(run->changes, copy->table, schema, aliases, &position, error), error);
+    return session_unlock(run, merge_copy_again(run->changes, copy->table, schema, texts->aliases, &position, error),
+                          error);
 }
 
 /* The log follows the table again, with this schema. */
 static rowtap_status start_copy(session *run, new_copy *copy, const rowtap_schema *schema, rowtap_error **error)
 {
-    const char *aliases = NULL;
+    handover texts = {0};
     TRY(refuse_huge(run, copy, schema, error));
-    rowtap_status status = lineage_hand_over(run, copy, schema, &aliases, error);
+    rowtap_status status = lineage_hand_over(run, copy, schema, &texts, error);
     if (status == ROWTAP_OK)
-        status = announce_copy(run, copy, schema, aliases, error);
-    memory_free(aliases);
+        status = announce_copy(run, copy, schema, &texts, error);
+    handover_free(&texts);
     return status;
 }
 
@@ -318,6 +340,7 @@ static size_t review(session *run)
 rowtap_status new_copies_start_due(session *run, rowtap_error **error)
 {
     new_copies *stale = &run->stale;
+    TRY(lineage_keep_track(run, error));
     if (!stale->count)
         return ROWTAP_OK;
     mutex_lock(&run->lock);
@@ -374,6 +397,7 @@ rowtap_status new_copies_open(session *run, const table_selection *selected, row
     run->stale.is_named = memory_new(selected->count, sizeof(bool));
     if (!run->stale.is_named)
         return FAIL_NO_MEMORY(error);
+    run->stale.has_departed = merge_head(run->changes)->departed != NULL;
     for (size_t i = 0; i < selected->count; i++) {
         run->stale.is_named[i] = selected->origins[i].is_named;
         rowtap_status status =

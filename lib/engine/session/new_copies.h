@@ -22,8 +22,10 @@ typedef struct new_copies {
     new_copy *list; /* the tables that are stale, or whose new copy is running */
     size_t count;
     size_t capacity;
-    bool *is_named;      /* for each table of the session */
-    bool dropped_tables; /* since the last look for new ones */
+    bool *is_named;        /* for each table of the session */
+    bool dropped_tables;   /* since the last look for new ones */
+    bool has_departed;     /* the offset may have departed tables */
+    uint32_t tracked_file; /* of the log, in which those were last looked at */
 } new_copies;
 
 /* Takes on the tables that are stale at the start, once the session has its log and its merge. Call new_copies_close

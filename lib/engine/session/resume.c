@@ -5,10 +5,11 @@
 #include "base/error.h"
 #include "core/offset/offset.h"
 #include "core/position/watermark.h"
-#include "engine/session/lineage_handover.h"
+#include "core/row/placeholder.h"
 #include "engine/session/merge_hooks.h"
 #include "engine/session/monitor.h"
 #include "engine/source/identity.h"
+#include "engine/tables/inheritance.h"
 #include "engine/tables/table_check.h"
 
 enum {
@@ -20,8 +21,10 @@ typedef struct opening {
     const rowtap_offset *stored; /* NULL for a new capture */
     const rowtap_error *lost;    /* if the server has lost the history of `stored`, the error that said so */
     const char *identity;
+    bool is_other_server; /* than that of `stored`, which only a lost history allows */
     table_selection selected;
-    lineage renames;
+    const char **aliases; /* for each table whose copy starts now */
+    const char *departed;
     rowtap_offset *start;
 } opening;
 
@@ -119,52 +122,45 @@ static rowtap_status start_merge(const opening *open, rowtap_error **error)
     return merge_flush(run->changes, error);
 }
 
-static const table_origin *find_origin(const opening *open, const char *name)
-{
-    for (size_t i = 0; i < open->selected.count; i++) {
-        if (text_equal(open->selected.origins[i].name, name))
-            return &open->selected.origins[i];
-    }
-    return NULL;
-}
-
 static bool starts_copy(const table_origin *origin)
 {
     return !origin->is_kept && phase_is_followed(origin->phase);
 }
 
-/* A table that is copied from this start forgets what it was, and cannot wait for its heir. So the heir must be in this
- * session, and not as the name's previous owner. */
-static rowtap_status require_heir(const opening *open, const table_origin *origin, rowtap_error **error)
+/* The tables that go on with the schema and aliases that the offset has. None does after a lost history, since it could
+ * not be traced later. */
+static rowtap_status list_staying(const opening *open, byte_set *names, rowtap_error **error)
 {
-    const descendant *heir = origin->stored && starts_copy(origin) ? lineage_heir(&open->renames, origin->name) : NULL;
-    if (!heir)
-        return ROWTAP_OK;
-    const table_origin *namesake = find_origin(open, heir->name);
-    if (!namesake)
-        return lineage_admit(open->run, &open->renames, heir, error);
-    if (namesake->is_kept && phase_is_followed(namesake->phase))
-        return FAIL_TABLE(error, ROWTAP_COPY_AGAIN, heir->name,
-                          "table %s was replaced by table %s\nName both in the option copy_again.", heir->name,
-                          origin->name);
+    for (size_t i = 0; i < open->selected.count && !open->lost; i++) {
+        const table_origin *origin = &open->selected.origins[i];
+        if (origin->stored && !starts_copy(origin) &&
+            byte_set_add(names, bytes_of_text(origin->name)) == BYTE_SET_ABSENT)
+            return FAIL_NO_MEMORY(error);
+    }
     return ROWTAP_OK;
 }
 
+static bool is_staying(const void *names, const char *name)
+{
+    return byte_set_find(names, bytes_of_text(name)) != BYTE_SET_ABSENT;
+}
+
 /* A rename during the start is no fault of its table, unless it comes every time. */
-static rowtap_status trace_renames(opening *open, rowtap_error **error)
+static rowtap_status trace_renames(const opening *open, lineage *renames, rowtap_error **error)
 {
     session *run = open->run;
     const rowtap_schema **described = memory_new(open->selected.count, sizeof(rowtap_schema *));
-    if (!described)
-        return FAIL_NO_MEMORY(error);
+    rowtap_status status = described ? ROWTAP_OK : FAIL_NO_MEMORY(error);
     size_t count = 0;
-    for (size_t i = 0; i < open->selected.count; i++) {
-        if (starts_copy(&open->selected.origins[i]) && open->selected.tables[i].schema)
-            described[count++] = open->selected.tables[i].schema;
+    for (size_t i = 0; i < open->selected.count && status == ROWTAP_OK; i++) {
+        const rowtap_schema *schema = open->selected.tables[i].schema;
+        if (schema && starts_copy(&open->selected.origins[i]))
+            described[count++] = schema;
+        else if (schema && schema_is_placeholder(schema))
+            status = lineage_add_unfit(renames, run->control.handle, &schema->table, error);
     }
-    open->renames =
-        (lineage){run->capture->config, &run->selection, open->lost ? NULL : run->log, .offset = open->stored};
-    rowtap_status status = lineage_trace(&open->renames, described, count, error);
+    if (status == ROWTAP_OK)
+        status = lineage_trace(renames, described, count, error);
     memory_free(described);
     if (status == ROWTAP_TABLE_CHANGED && ++run->capture->overtaken_starts < MAX_OVERTAKEN_STARTS) {
         error_clear(error);
@@ -172,33 +168,63 @@ static rowtap_status trace_renames(opening *open, rowtap_error **error)
         return STATUS_NOT_NOW;
     }
     run->capture->overtaken_starts = 0;
-    for (size_t i = 0; status == ROWTAP_OK && i < open->selected.count; i++)
-        status = require_heir(open, &open->selected.origins[i], error);
     return status;
 }
 
-/* Adds the table to the first offset, with the former names that its rules need. One that the log goes on following
- * keeps those that it has, since the log will show its renames. */
-static rowtap_status add_with_aliases(const opening *open, const table_origin *origin, rowtap_table_progress table,
-                                      rowtap_error **error)
+static rowtap_status inherit(const opening *open, lineage *renames, size_t index, rowtap_error **error)
 {
-    bool is_followed = phase_is_followed(table.phase);
-    if (origin->is_kept && is_followed)
-        return rowtap_offset_add_table(open->start, &table, error);
-    table.aliases = NULL;
-    if (origin->stored && !is_followed)
-        table.since = phase_is_followed(origin->stored->phase) ? rowtap_offset_head(open->stored)->position.point
-                                                               : origin->stored->since;
-    if (origin->stored && !memory_replace_text(&table.aliases, origin->stored->aliases))
+    const table_origin *origin = &open->selected.origins[index];
+    const rowtap_schema *schema = open->selected.tables[index].schema;
+    const char **aliases = &open->aliases[index];
+    if (!schema || !starts_copy(origin))
+        return ROWTAP_OK;
+    if (origin->stored && !memory_replace_text(aliases, origin->stored->aliases))
         return FAIL_NO_MEMORY(error);
-    rowtap_status status =
-        lineage_inherit(&open->renames, origin->name, is_followed ? table.schema : NULL, &table.aliases, error);
-    if (status == ROWTAP_OK && is_followed && table_selection_is_known(origin) && !open->lost)
-        status = lineage_forget_unused(&open->run->selection, &table.schema->table, &table.aliases, error);
-    if (status == ROWTAP_OK)
-        status = rowtap_offset_add_table(open->start, &table, error);
-    memory_free(table.aliases);
+    TRY(inheritance_take(renames, origin->stored ? origin->stored->schema : NULL, schema, aliases, error));
+    if (table_selection_is_known(origin) && !open->lost)
+        return inheritance_forget_unused(&open->run->selection, &schema->table, aliases, error);
+    size_t end = 0;
+    if (table_selection_is_known(origin) || !renames->departed.count || lineage_find(renames, origin->name, &end) < end)
+        return ROWTAP_OK;
+    /* It is no departed table, so it gets the check that table_check_rules has put off. */
+    rowtap_status status = view_try(&open->run->selection.rules, open->run->capture->driver, schema, NULL, error);
+    if (status != ROWTAP_OK)
+        rowtap_error_locate(error, origin->name, NULL);
     return status;
+}
+
+/* Gives the tables whose copies start now the former names that their rules need, and lists those that depart. */
+static rowtap_status follow_renames(opening *open, rowtap_error **error)
+{
+    session *run = open->run;
+    open->aliases = memory_new(open->selected.count, sizeof *open->aliases);
+    if (!open->aliases ||
+        (open->stored && !memory_replace_text(&open->departed, rowtap_offset_head(open->stored)->departed)))
+        return FAIL_NO_MEMORY(error);
+    bool loses_tables = open->stored && open->selected.count < offset_table_count(open->stored);
+    if (run->capture->replay_end || !(loses_tables || table_selection_has_news(&open->selected)))
+        return ROWTAP_OK;
+
+    lineage renames = {run->capture->config, &run->selection, open->is_other_server ? NULL : run->log, open->stored,
+                       .is_history_lost = open->lost != NULL};
+    byte_set staying = {0};
+    rowtap_status status = trace_renames(open, &renames, error);
+    for (size_t i = 0; i < open->selected.count && status == ROWTAP_OK; i++)
+        status = inherit(open, &renames, i, error);
+    if (status == ROWTAP_OK && renames.count)
+        status = list_staying(open, &staying, error);
+    if (status == ROWTAP_OK)
+        status = inheritance_list_departed(&renames, is_staying, &staying, &open->departed, error);
+    byte_set_free(&staying);
+    lineage_free(&renames);
+    return status;
+}
+
+static rowtap_point followed_until(const opening *open, const rowtap_table_progress *stored)
+{
+    if (open->lost)
+        return (rowtap_point){0};
+    return phase_is_followed(stored->phase) ? rowtap_offset_head(open->stored)->position.point : stored->since;
 }
 
 static rowtap_status add_table(const opening *open, size_t index, rowtap_error **error)
@@ -220,7 +246,10 @@ static rowtap_status add_table(const opening *open, size_t index, rowtap_error *
         table.phase = ROWTAP_PHASE_STREAMING;
         table.never_copied = true;
     }
-    return add_with_aliases(open, origin, table, error);
+    table.aliases = origin->stored && !starts_copy(origin) ? origin->stored->aliases : open->aliases[index];
+    if (origin->stored && !phase_is_followed(table.phase))
+        table.since = followed_until(open, origin->stored);
+    return rowtap_offset_add_table(open->start, &table, error);
 }
 
 /* Ranges that were finished in one order would mean other keys in another. */
@@ -299,19 +328,19 @@ static rowtap_status open_log(opening *open, rowtap_error **error)
     TRY(driver->log_open(run->control.handle, resume ? &told : NULL, open->selected.tables + run->unfollowed_count,
                          open->selected.count - run->unfollowed_count, &run->log, error));
     atomic_store(&run->log_is_open, true);
+    TRY(follow_renames(open, error));
+    head.departed = open->departed;
     TRY(driver->log_position(run->log, &head.position, error));
     if (!resume && driver->log_started_inside)
         head.transaction = driver->log_started_inside(run->log, &head.ordinal);
     TRY(rowtap_offset_new(&head, &open->start, error));
-    if (table_selection_has_news(&open->selected))
-        TRY(trace_renames(open, error));
     for (size_t i = 0; i < open->selected.count; i++)
         TRY(add_table(open, i, error));
     return ROWTAP_OK;
 }
 
 /* What the lost history left on this source, such as a slot that is no longer valid, would be in the new one's way. */
-static rowtap_status check_history(const opening *open, rowtap_error **error)
+static rowtap_status check_history(opening *open, rowtap_error **error)
 {
     driver_connection control = open->run->control;
     const rowtap_head *head = rowtap_offset_head(open->stored);
@@ -320,6 +349,7 @@ static rowtap_status check_history(const opening *open, rowtap_error **error)
         return status;
     if (status == ROWTAP_BAD_OFFSET) {
         error_clear(error);
+        open->is_other_server = true;
         return ROWTAP_OK;
     }
     TRY(status);
@@ -408,7 +438,10 @@ rowtap_status session_resume(session *run, const rowtap_offset *resume, rowtap_e
     opening open = {.run = run, .stored = resume, .lost = run->capture->recovering.history};
     rowtap_status status = open_all(&open, error);
     rowtap_offset_free(open.start);
-    lineage_free(&open.renames);
+    for (size_t i = 0; open.aliases && i < open.selected.count; i++)
+        memory_free(open.aliases[i]);
+    memory_free(open.aliases);
+    memory_free(open.departed);
     table_selection_free(&open.selected);
     return status;
 }

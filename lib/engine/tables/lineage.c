@@ -1,4 +1,4 @@
-/* The driver proves a rename; where it cannot, more is hidden rather than less.
+/* Tracing the ancestors. The driver proves a rename; where it cannot, more is hidden rather than less.
  *
  * Renames go on while this runs, so names that were learned at two moments are never compared. Every table whose
  * identity matters goes into one trace, which gives all their names as of one moment. */
@@ -8,7 +8,6 @@
 #include "core/offset/offset.h"
 #include "core/position/watermark.h"
 #include "core/row/schema.h"
-#include "engine/tables/table_selection.h"
 
 #include <stdlib.h>
 
@@ -18,13 +17,12 @@ typedef struct sighting {
     bool has_same_columns;
 } sighting;
 
-/* `earlier` has the ancestors, and then the tables that were just described. */
+/* `earlier` has the ancestors that the driver is asked about, and then the tables that were just described. */
 typedef struct tracing {
     lineage *found;
-    bool *is_wanted; /* for each table of the offset */
-    const rowtap_table_progress **ancestors;
-    size_t ancestor_count;
     rowtap_earlier_table *earlier;
+    size_t *asked; /* the index of each such ancestor */
+    size_t asked_count;
     sighting *sightings;
     size_t described_count;
 } tracing;
@@ -32,126 +30,186 @@ typedef struct tracing {
 void lineage_free(lineage *found)
 {
     for (size_t i = 0; i < found->count; i++) {
-        memory_free(found->items[i].name);
-        memory_free(found->items[i].space);
-        memory_free(found->items[i].local_name);
+        rowtap_schema_free(found->items[i].today);
         aliases_free(&found->items[i].aliases);
     }
+    for (size_t i = 0; i < found->ancestor_count; i++)
+        rowtap_schema_free((rowtap_schema *)found->ancestors[i].table.schema);
     memory_free(found->items);
-    found->items = NULL;
-    found->count = found->capacity = 0;
+    memory_free(found->ancestors);
+    departed_free(&found->departed);
+    *found = (lineage){0};
 }
 
-/* An alias of a column that the ancestor lacks was inherited while it waited, and already has a later name. */
-static void carry_aliases(descendant *successor, const char *const *columns)
+static rowtap_status add_ancestor(lineage *found, ancestor table, bool is_in_offset, rowtap_error **error)
 {
-    const rowtap_schema *schema = successor->ancestor->schema;
+    if (!table.schema->table.column_count || !selector_has_rules(found->rules, &table.schema->table, table.aliases))
+        return ROWTAP_OK;
+    if (!ARRAY_RESERVE(found->ancestors, found->ancestor_capacity, found->ancestor_count + 1))
+        return FAIL_NO_MEMORY(error);
+    rowtap_schema_retain(table.schema);
+    found->ancestors[found->ancestor_count++] = (forebear){table, is_in_offset};
+    return ROWTAP_OK;
+}
+
+rowtap_status lineage_add_unfit(lineage *found, void *connection, const rowtap_table *table, rowtap_error **error)
+{
+    const rowtap_driver *driver = rowtap_config_driver(found->config);
+    if (!found->log || !driver->log_trace || !selector_has_rules(found->rules, table, NULL))
+        return ROWTAP_OK;
+    rowtap_point now = {0};
+    rowtap_schema *schema = NULL;
+    TRY(driver->log_trace(found->log, NULL, 0, NULL, NULL, &now, error));
+    rowtap_status status = driver->describe(connection, table->space, table->local_name, &schema, error);
+    if (status == ROWTAP_OK)
+        status = add_ancestor(found, (ancestor){schema, .since = now}, false, error);
+    rowtap_schema_free(schema);
+    if (status == ROWTAP_DISCONNECTED || status == ROWTAP_NO_MEMORY)
+        return status;
+    error_clear(error);
+    return ROWTAP_OK;
+}
+
+static rowtap_status add_stored_ancestors(lineage *found, rowtap_error **error)
+{
+    const rowtap_head *head = rowtap_offset_head(found->offset);
+    for (size_t i = 0; i < offset_table_count(found->offset); i++) {
+        const rowtap_table_progress *table = rowtap_offset_table(found->offset, i);
+        rowtap_point since = phase_is_followed(table->phase) ? head->position.point : table->since;
+        TRY(add_ancestor(found, (ancestor){table->schema, since, table->aliases, KINSHIP_PROVED}, true, error));
+    }
+    TRY(departed_parse(head->departed, &found->departed, error));
+    for (size_t i = 0; i < found->departed.count; i++)
+        TRY(add_ancestor(found, found->departed.tables[i], false, error));
+    return ROWTAP_OK;
+}
+
+static rowtap_status add_column(rowtap_schema *schema, const rowtap_column *column, bool is_key, rowtap_error **error)
+{
+    rowtap_key_part part = {.size = sizeof part, .column = schema->table.column_count};
+    TRY(rowtap_schema_add_column(schema, column, error));
+    return is_key ? rowtap_schema_add_key_part(schema, &part, error) : ROWTAP_OK;
+}
+
+/* A driver that does not see a column's drop may give two columns one name, which then has the aliases of both. */
+static rowtap_status carry_columns(descendant *successor, const ancestor *earlier, const char *const *columns,
+                                   rowtap_error **error)
+{
+    const rowtap_table *was = &earlier->schema->table;
     alias_set old = {0};
-    aliases_add_text(&old, successor->ancestor->aliases);
-    for (size_t i = 0; i < schema->table.column_count; i++) {
-        const char *was = schema->columns[i].name;
-        if (!columns || columns[i])
-            aliases_add_column(&successor->aliases, &old, was, columns ? columns[i] : was);
+    aliases_add_text(&old, earlier->aliases);
+    rowtap_status status = ROWTAP_OK;
+    for (size_t i = 0, unused = 0; i < was->column_count && status == ROWTAP_OK; i++) {
+        const rowtap_column *column = &earlier->schema->columns[i];
+        const char *name = columns ? columns[i] : column->name;
+        if (!name)
+            continue;
+        aliases_add_column(&successor->aliases, &old, column->name, name);
+        rowtap_column renamed = *column;
+        renamed.name = name;
+        if (!rowtap_schema_find_column(successor->today, name, &unused))
+            status = add_column(successor->today, &renamed, schema_is_key_column(earlier->schema, i), error);
     }
     for (size_t i = 0, unused = 0; i < old.count; i++) {
         const alias *one = &old.items[i];
-        if (one->kind == ALIAS_TABLE || !rowtap_schema_find_column(schema, one->name, &unused))
+        if (one->kind == ALIAS_TABLE || !rowtap_schema_find_column(earlier->schema, one->name, &unused))
             aliases_add(&successor->aliases, one->kind, one->name, one->former);
     }
-    if (!text_equal(successor->name, schema->table.name))
-        aliases_add(&successor->aliases, ALIAS_TABLE, schema->table.space, schema->table.local_name);
-    successor->aliases.failed |= old.failed;
+    if (!text_equal(successor->today->table.name, was->name))
+        aliases_add(&successor->aliases, ALIAS_TABLE, was->space, was->local_name);
+    bool failed = old.failed || successor->aliases.failed;
     aliases_free(&old);
+    return status == ROWTAP_OK && failed ? FAIL_NO_MEMORY(error) : status;
 }
 
-/* Takes over `today.name`. */
-static rowtap_status add_descendant(lineage *found, const rowtap_table_progress *ancestor, rowtap_table today,
-                                    const char *const *columns, rowtap_error **error)
+static rowtap_status add_descendant(lineage *found, size_t index, const rowtap_table *today, const char *const *columns,
+                                    kinship sureness, rowtap_error **error)
 {
-    if (!ARRAY_RESERVE(found->items, found->capacity, found->count + 1)) {
-        memory_free(today.name);
+    const ancestor *earlier = &found->ancestors[index].table;
+    if (!ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
         return FAIL_NO_MEMORY(error);
-    }
-    descendant *successor = &found->items[found->count++];
-    *successor = (descendant){today.name, memory_copy_text(today.space), memory_copy_text(today.local_name), ancestor,
-                              .is_guess = !columns};
-    carry_aliases(successor, columns);
-    return successor->aliases.failed || !successor->space || !successor->local_name ? FAIL_NO_MEMORY(error) : ROWTAP_OK;
+    descendant *successor = &found->items[found->count];
+    *successor = (descendant){.ancestor = index, .kinship = MAX(sureness, earlier->kinship), .is_traced = columns};
+    TRY(rowtap_schema_new(today->space, today->local_name, bytes_of(NULL, 0), &successor->today, error));
+    found->count++;
+    return carry_columns(successor, earlier, columns, error);
 }
 
-static void note_sighting(sighting *seen, const rowtap_schema *described, char *name, const char *const *columns)
+static rowtap_status note_sighting(sighting *seen, const rowtap_schema *described, const rowtap_table *today,
+                                   const char *const *columns, rowtap_error **error)
 {
-    memory_free(seen->name);
-    *seen = (sighting){name, true};
+    buffer name = {0};
+    schema_append_name(&name, today->space, today->local_name);
+    bool noted = buffer_text(&name) && memory_replace_text(&seen->name, name.data);
+    buffer_free(&name);
+    seen->has_same_columns = true;
     for (size_t i = 0; i < described->table.column_count; i++)
         seen->has_same_columns &= columns[i] && text_equal(columns[i], described->columns[i].name);
+    return noted ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }
 
 static rowtap_status visit(void *context, size_t table, const char *space, const char *local_name,
-                           const char *const *columns, rowtap_error **error)
+                           const char *const *columns, bool has_gap, rowtap_error **error)
 {
     const tracing *work = context;
-    if (table >= work->ancestor_count && !columns)
-        return ROWTAP_OK;
-    buffer name = {0};
-    schema_append_name(&name, space, local_name);
-    if (!buffer_text(&name)) {
-        buffer_free(&name);
-        return FAIL_NO_MEMORY(error);
+    const rowtap_schema *earlier = work->earlier[table].schema;
+    rowtap_table today = {.space = space, .local_name = local_name};
+    if (table >= work->asked_count)
+        return columns ? note_sighting(&work->sightings[table - work->asked_count], earlier, &today, columns, error)
+                       : ROWTAP_OK;
+    kinship sureness = has_gap ? KINSHIP_LOST : columns ? KINSHIP_PROVED : KINSHIP_HEIR;
+    return add_descendant(work->found, work->asked[table], &today, columns, sureness, error);
+}
+
+/* Lists the ancestors for the driver. One that it cannot trace is taken to have kept its name. A table of the offset
+ * has no point if it departed when a history was lost, or was set aside by release 1.0.0. */
+static rowtap_status list_ancestors(tracing *work, rowtap_error **error)
+{
+    lineage *found = work->found;
+    bool can_trace = rowtap_config_driver(found->config)->log_trace;
+    for (size_t i = 0; i < found->ancestor_count; i++) {
+        const ancestor *earlier = &found->ancestors[i].table;
+        bool has_no_point = found->ancestors[i].is_in_offset && !point_before((rowtap_point){0}, earlier->since);
+        if (!can_trace || has_no_point) {
+            TRY(add_descendant(found, i, &earlier->schema->table, NULL, KINSHIP_HEIR, error));
+        } else if (!found->log || earlier->kinship == KINSHIP_LOST) {
+            TRY(add_descendant(found, i, &earlier->schema->table, NULL, KINSHIP_LOST, error));
+        } else {
+            work->earlier[work->asked_count] =
+                (rowtap_earlier_table){earlier->schema, found->is_history_lost ? (rowtap_point){0} : earlier->since};
+            work->asked[work->asked_count++] = i;
+        }
     }
-    if (table < work->ancestor_count)
-        return add_descendant(work->found, work->ancestors[table],
-                              (rowtap_table){.name = name.data, .space = space, .local_name = local_name}, columns,
-                              error);
-    note_sighting(&work->sightings[table - work->ancestor_count], work->earlier[table].schema, name.data, columns);
     return ROWTAP_OK;
 }
 
 static int by_name(const void *left, const void *right)
 {
-    return strcmp(((const descendant *)left)->name, ((const descendant *)right)->name);
+    const descendant *a = left;
+    const descendant *b = right;
+    int order = strcmp(a->today->table.name, b->today->table.name);
+    return order ? order : (a->ancestor > b->ancestor) - (a->ancestor < b->ancestor);
 }
 
-static size_t first_named(const lineage *found, const char *name)
+size_t lineage_find(const lineage *found, const char *name, size_t *end)
 {
     size_t low = 0;
     for (size_t high = found->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (strcmp(found->items[middle].name, name) < 0)
+        if (strcmp(found->items[middle].today->table.name, name) < 0)
             low = middle + 1;
         else
             high = middle;
     }
+    for (*end = low; *end < found->count && text_equal(found->items[*end].today->table.name, name);)
+        ++*end;
     return low;
 }
 
 static bool is_descendant(const lineage *found, const char *name)
 {
-    size_t index = first_named(found, name);
-    return index < found->count && text_equal(found->items[index].name, name);
-}
-
-/* Lists the wanted tables for the driver. One that it cannot trace is taken to have kept its name. */
-static rowtap_status list_ancestors(tracing *work, rowtap_error **error)
-{
-    const lineage *found = work->found;
-    bool can_trace = found->log && rowtap_config_driver(found->config)->log_trace;
-    work->ancestor_count = 0;
-    for (size_t i = 0; i < offset_table_count(found->offset); i++) {
-        if (!work->is_wanted[i])
-            continue;
-        const rowtap_table_progress *table = rowtap_offset_table(found->offset, i);
-        const rowtap_table *names = &table->schema->table;
-        rowtap_point since =
-            phase_is_followed(table->phase) ? rowtap_offset_head(found->offset)->position.point : table->since;
-        work->ancestors[work->ancestor_count++] = table;
-        work->earlier[work->ancestor_count - 1] = (rowtap_earlier_table){table->schema, since};
-        if (can_trace && names->column_count && point_before((rowtap_point){0}, since))
-            continue;
-        TRY(visit(work, work->ancestor_count - 1, names->space, names->local_name, NULL, error));
-        work->ancestor_count--;
-    }
-    return ROWTAP_OK;
+    size_t end = 0;
+    return lineage_find(found, name, &end) < end;
 }
 
 /* A table whose names have changed matters only if it has, or may have had, rows with rules. */
@@ -159,7 +217,7 @@ static rowtap_status check_described(const tracing *work, rowtap_error **error)
 {
     for (size_t i = 0; i < work->described_count; i++) {
         const sighting *seen = &work->sightings[i];
-        const char *name = work->earlier[work->ancestor_count + i].schema->table.name;
+        const char *name = work->earlier[work->asked_count + i].schema->table.name;
         bool fits = seen->name && ((seen->has_same_columns && text_equal(seen->name, name)) ||
                                    (!is_descendant(work->found, name) && !is_descendant(work->found, seen->name)));
         if (!fits)
@@ -173,212 +231,38 @@ static rowtap_status trace(tracing *work, const rowtap_schema *const *described,
 {
     lineage *found = work->found;
     const rowtap_driver *driver = rowtap_config_driver(found->config);
-    lineage_free(found);
     TRY(list_ancestors(work, error));
     rowtap_position now = {0};
-    if (work->ancestor_count && count)
+    if (work->asked_count && count)
         TRY(driver->log_position(found->log, &now, error));
-    work->described_count = work->ancestor_count ? count : 0;
-    for (size_t i = 0; i < work->described_count; i++) {
-        work->earlier[work->ancestor_count + i] = (rowtap_earlier_table){described[i], now.point};
-        memory_replace_text(&work->sightings[i].name, NULL);
-    }
-    if (work->ancestor_count)
-        TRY(driver->log_trace(found->log, work->earlier, work->ancestor_count + work->described_count, visit, work,
-                              error));
+    work->described_count = work->asked_count ? count : 0;
+    for (size_t i = 0; i < work->described_count; i++)
+        work->earlier[work->asked_count + i] = (rowtap_earlier_table){described[i], now.point};
+    if (work->asked_count)
+        TRY(driver->log_trace(found->log, work->earlier, work->asked_count + work->described_count, visit, work,
+                              &found->traced_until, error));
     if (found->count)
         qsort(found->items, found->count, sizeof(descendant), by_name);
     return check_described(work, error);
 }
 
-/* A followed table under a successor's name is either that successor, or the name's previous owner, whose rename the
- * log has yet to bring. Only its own trace tells which. Returns whether any such table was not yet wanted. */
-static bool want_namesakes(const tracing *work)
-{
-    bool wants_more = false;
-    for (size_t i = 0; i < offset_table_count(work->found->offset); i++) {
-        const rowtap_table_progress *table = rowtap_offset_table(work->found->offset, i);
-        if (!work->is_wanted[i] && phase_is_followed(table->phase) &&
-            is_descendant(work->found, table->schema->table.name))
-            wants_more = work->is_wanted[i] = true;
-    }
-    return wants_more;
-}
-
-/* Traces the tables that have rules, or else `only` that one. */
-static rowtap_status trace_wanted(lineage *found, const rowtap_table_progress *only,
-                                  const rowtap_schema *const *described, size_t described_count, rowtap_error **error)
-{
-    size_t count = offset_table_count(found->offset);
-    tracing work = {.found = found,
-                    .is_wanted = memory_new(count, sizeof(bool)),
-                    .ancestors = memory_new(count, sizeof(rowtap_table_progress *)),
-                    .earlier = memory_new(count + described_count, sizeof(rowtap_earlier_table)),
-                    .sightings = memory_new(described_count, sizeof(sighting))};
-    bool made = work.is_wanted && work.ancestors && work.earlier && work.sightings;
-    for (size_t i = 0; made && i < count; i++) {
-        const rowtap_table_progress *table = rowtap_offset_table(found->offset, i);
-        work.is_wanted[i] =
-            only ? table == only : selector_has_rules(found->rules, &table->schema->table, table->aliases);
-    }
-    rowtap_status status = made ? trace(&work, described, described_count, error) : FAIL_NO_MEMORY(error);
-    while (status == ROWTAP_OK && !only && want_namesakes(&work))
-        status = trace(&work, described, described_count, error);
-    for (size_t i = 0; made && i < described_count; i++)
-        memory_free(work.sightings[i].name);
-    memory_free(work.is_wanted);
-    memory_free(work.ancestors);
-    memory_free(work.earlier);
-    memory_free(work.sightings);
-    return status;
-}
-
 rowtap_status lineage_trace(lineage *found, const rowtap_schema *const *described, size_t described_count,
                             rowtap_error **error)
 {
-    return found->offset && found->rules->rules.count ? trace_wanted(found, NULL, described, described_count, error)
-                                                      : ROWTAP_OK;
-}
-
-const descendant *lineage_successor(const lineage *found, const char *name)
-{
-    for (size_t i = 0; i < found->count; i++) {
-        const rowtap_table_progress *ancestor = found->items[i].ancestor;
-        if (!found->items[i].is_guess && text_equal(ancestor->schema->table.name, name))
-            return &found->items[i];
-    }
-    return NULL;
-}
-
-const descendant *lineage_heir(const lineage *found, const char *name)
-{
-    const descendant *successor = lineage_successor(found, name);
-    if (!successor ||
-        !selector_has_rules(found->rules, &successor->ancestor->schema->table, successor->ancestor->aliases))
-        return NULL;
-    const descendant *namesake = lineage_successor(found, successor->name);
-    return namesake && text_equal(namesake->name, successor->name) ? NULL : successor;
-}
-
-static rowtap_status is_listed(const lineage *found, const char *name, driver_connection connection, bool *listed,
-                               rowtap_error **error)
-{
-    table_selection selected;
-    table_selection_context context = {.offset = found->offset};
-    rowtap_status status = table_selection_make(connection, found->config, context, &selected, error);
-    for (size_t i = 0; status == ROWTAP_OK && i < selected.count; i++)
-        *listed |= selected.origins[i].is_listed && text_equal(selected.origins[i].name, name);
-    table_selection_free(&selected);
-    return status;
-}
-
-/* A rename shows in a listing before it is logged. It holds the table's lock until then, which this waits for. */
-static rowtap_status await_running_rename(const descendant *successor, driver_connection connection,
-                                          rowtap_error **error)
-{
-    rowtap_schema *schema = NULL;
-    rowtap_status status =
-        connection.driver->describe(connection.handle, successor->space, successor->local_name, &schema, error);
-    rowtap_schema_free(schema);
-    if (status == ROWTAP_DISCONNECTED || status == ROWTAP_NO_MEMORY)
-        return status;
-    error_clear(error);
-    return ROWTAP_OK;
-}
-
-/* A listing that lacks the name proves something only if the table had that name both before and after it. */
-rowtap_status lineage_may_join(const lineage *found, const descendant *successor, driver_connection connection,
-                               bool *joins, rowtap_error **error)
-{
-    rowtap_table today = {.space = successor->space, .local_name = successor->local_name};
-    bool is_chosen = false;
-    *joins = false;
-    TRY(table_selection_matches(found->config, &today, &is_chosen, &(bool){false}, error));
-    if (is_chosen)
-        TRY(is_listed(found, successor->name, connection, joins, error));
-    if (*joins || !is_chosen)
+    if (found->offset && found->rules->rules.count)
+        TRY(add_stored_ancestors(found, error));
+    if (!found->ancestor_count)
         return ROWTAP_OK;
-
-    TRY(await_running_rename(successor, connection, error));
-    lineage again = {found->config, found->rules, found->log, .offset = found->offset};
-    rowtap_status status = trace_wanted(&again, successor->ancestor, NULL, 0, error);
-    const descendant *later = lineage_successor(&again, successor->ancestor->schema->table.name);
-    *joins = later && !text_equal(later->name, successor->name);
-    lineage_free(&again);
+    tracing work = {.found = found,
+                    .earlier = memory_new(found->ancestor_count + described_count, sizeof(rowtap_earlier_table)),
+                    .asked = memory_new(found->ancestor_count, sizeof(size_t)),
+                    .sightings = memory_new(described_count, sizeof(sighting))};
+    bool made = work.earlier && work.asked && work.sightings;
+    rowtap_status status = made ? trace(&work, described, described_count, error) : FAIL_NO_MEMORY(error);
+    for (size_t i = 0; made && i < described_count; i++)
+        memory_free(work.sightings[i].name);
+    memory_free(work.earlier);
+    memory_free(work.asked);
+    memory_free(work.sightings);
     return status;
-}
-
-static void suspect_new_columns(const lineage *found, const descendant *successor, const rowtap_schema *schema,
-                                const char *missing, alias_set *aliases)
-{
-    const char *option = !rules_have(&found->rules->rules, RULE_MASK)     ? "columns.exclude"
-                         : rules_have(&found->rules->rules, RULE_EXCLUDE) ? "columns.mask or columns.exclude"
-                                                                          : "columns.mask";
-    for (size_t i = 0, unused = 0; i < schema->table.column_count; i++) {
-        const char *column = schema->columns[i].name;
-        if (rowtap_schema_find_column(successor->ancestor->schema, column, &unused))
-            continue;
-        aliases_add(aliases, ALIAS_SUSPECT, column, missing);
-        rowtap_config_log_table(found->config, ROWTAP_SEVERITY_WARNING, successor->name,
-                                "column %s of %s may be %s under a new name, so %s holds for it too; if it is "
-                                "not, take %s out of the rule and resume once with the option copy_again=%s",
-                                column, successor->name, missing, option, missing, successor->name);
-    }
-}
-
-/* A column that a rule names has gone, so any new one may be it. */
-static void add_suspects(const lineage *found, const descendant *successor, const rowtap_schema *schema,
-                         alias_set *aliases)
-{
-    const rowtap_schema *earlier = successor->ancestor->schema;
-    ruled_table subject = {&earlier->table, &successor->aliases};
-    for (size_t i = 0, unused = 0; i < earlier->table.column_count; i++) {
-        const char *was = earlier->columns[i].name;
-        const char *first = aliases_first_name(&successor->aliases, was);
-        const char *named = rules_mention(&found->rules->rules, subject, first) ? first : was;
-        if (!rowtap_schema_find_column(schema, was, &unused) && rules_mention(&found->rules->rules, subject, named))
-            suspect_new_columns(found, successor, schema, named, aliases);
-    }
-}
-
-rowtap_status lineage_inherit(const lineage *found, const char *name, const rowtap_schema *schema, const char **aliases,
-                              rowtap_error **error)
-{
-    alias_set all = {0};
-    bool is_itself = false;
-    for (size_t i = first_named(found, name); i < found->count && text_equal(found->items[i].name, name); i++) {
-        const descendant *successor = &found->items[i];
-        bool is_own = text_equal(successor->ancestor->schema->table.name, name);
-        /* Until it is copied, a table keeps its old schema, and the aliases that go with that. */
-        if (is_own && !schema)
-            continue;
-        is_itself |= is_own;
-        for (size_t n = 0; n < successor->aliases.count; n++)
-            aliases_add(&all, successor->aliases.items[n].kind, successor->aliases.items[n].name,
-                        successor->aliases.items[n].former);
-        if (successor->is_guess && schema)
-            add_suspects(found, successor, schema, &all);
-    }
-    if (!is_itself)
-        aliases_add_text(&all, *aliases);
-    bool printed = aliases_print(&all, aliases);
-    aliases_free(&all);
-    return printed ? ROWTAP_OK : FAIL_NO_MEMORY(error);
-}
-
-rowtap_status lineage_forget_unused(selector *rules, const rowtap_table *table, const char **aliases,
-                                    rowtap_error **error)
-{
-    alias_set all = {0};
-    alias_set used = {0};
-    aliases_add_text(&all, *aliases);
-    for (size_t i = 0; i < all.count; i++) {
-        const alias *one = &all.items[i];
-        if (one->kind == ALIAS_TABLE || rules_mention(&rules->rules, (ruled_table){table, &all}, one->former))
-            aliases_add(&used, one->kind, one->name, one->former);
-    }
-    bool printed = !all.failed && aliases_print(&used, aliases);
-    aliases_free(&all);
-    aliases_free(&used);
-    return printed ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }

@@ -29,6 +29,18 @@ static bool find_original(const char *name, size_t underscores, rowtap_bytes *or
     return true;
 }
 
+bool scratch_table_is_for(const rowtap_table *table, const rowtap_table *original)
+{
+    rowtap_bytes name = {0};
+    for (size_t underscores = 1;
+         underscores <= strspn(table->local_name, "_") && find_original(table->local_name, underscores, &name);
+         underscores++) {
+        if (bytes_equal(name, bytes_of_text(original->local_name)))
+            return text_equal(table->space, original->space);
+    }
+    return false;
+}
+
 static rowtap_status has_rules(rule_set *rules, const rowtap_offset *offset, const rowtap_table *table, bool *found,
                                rowtap_error **error)
 {

@@ -12,4 +12,7 @@
 rowtap_status scratch_table_hides_data(rule_set *rules, const rowtap_offset *offset, const char *space,
                                        const char *local_name, bool *hides, rowtap_error **error);
 
+/* Whether a table has the name of a scratch table for `original`. */
+bool scratch_table_is_for(const rowtap_table *table, const rowtap_table *original);
+
 #endif

@@ -29,7 +29,8 @@ static rowtap_status refuse_other_rules(rules_difference difference, const char 
 }
 
 static rowtap_status compare_rules(driver_connection connection, rule_set *rules, rule_set *before,
-                                   const table_selection *selected, size_t index, rowtap_error **error)
+                                   const table_selection *selected, size_t index, bool has_departed,
+                                   rowtap_error **error)
 {
     const table_origin *origin = &selected->origins[index];
     const char *text = origin->stored ? origin->stored->aliases : NULL;
@@ -49,7 +50,8 @@ static rowtap_status compare_rules(driver_connection connection, rule_set *rules
         return refuse_other_rules(difference, origin->name, error);
     if (origin->stored && (index < selected->kept_end || is_same))
         rules_note_masked_columns(rules, origin->stored->schema, text);
-    if (!has_rules || is_same)
+    /* It may be a departed table, whose columns the rules know by their former names. The trace will tell. */
+    if (!has_rules || is_same || (has_departed && difference == RULES_SAME && index >= selected->kept_end))
         return ROWTAP_OK;
     /* A table that is not followed need not fit yet, but may be the one that has a masked column. */
     if (index < selected->kept_end) {
@@ -69,9 +71,10 @@ rowtap_status table_check_rules(driver_connection connection, rule_set *rules, c
                                 const table_selection *selected, rowtap_error **error)
 {
     rule_set before;
+    bool has_departed = offset && rowtap_offset_head(offset)->departed;
     rowtap_status status = rules_from_text(offset ? rowtap_offset_head(offset)->selection : NULL, &before, error);
     for (size_t i = 0; i < selected->count && status == ROWTAP_OK; i++)
-        status = compare_rules(connection, rules, &before, selected, i, error);
+        status = compare_rules(connection, rules, &before, selected, i, has_departed, error);
     if (status == ROWTAP_OK)
         status = rules_refuse_unused_masks(rules, &before, error);
     rules_free(&before);

@@ -44,9 +44,9 @@ def read(db, store, option, body, **options):
     return store.read("--state", option, **{option: f"{db.table('t')}: {body}"}, **options)
 
 
-def assert_shows(db, oracle, columns):
+def assert_shows(db, oracle, columns, table="t"):
     assert "hidden" not in json.dumps(oracle.events)
-    assert sorted(tuple(row.values()) for row in oracle.rows("t")) == sorted(db.run(f"SELECT {columns} FROM t"))
+    assert sorted(tuple(row.values()) for row in oracle.rows(table)) == sorted(db.run(f"SELECT {columns} FROM {table}"))
 
 
 @pytest.mark.parametrize("migration", MIGRATIONS)
@@ -87,3 +87,20 @@ def test_a_rename_in_an_expired_period_hides_every_column_that_it_may_be(db, sto
     store.run("expire", "--before", "3")
     oracle.apply(read(db, store, "columns.exclude", "secret", on_history_lost="copy-again").events)
     assert_shows(db, oracle, "id, v, note")
+
+
+@pytest.mark.parametrize("option", ["columns.exclude", "columns"])
+def test_a_swap_that_the_writer_missed_hides_both_columns(db, store, option):
+    body = {"columns.exclude": "secret", "columns": "id, v, note"}[option]
+    oracle = start_reader(db, store, {option: body})[option]
+    rewrite(db)
+    store.write("1", "; ".join(SWAP), copy_again=db.table("t"))
+    oracle.apply(read(db, store, option, body).events)
+    assert_shows(db, oracle, "id, v")
+
+
+def test_a_table_that_the_writer_stored_as_a_new_one_keeps_its_rules(db, store):
+    (oracle,) = start_reader(db, store, {"columns.exclude": "secret"}).values()
+    store.write("1", "ALTER TABLE t RENAME TO t2")
+    oracle.apply(read(db, store, "columns.exclude", "secret").events)
+    assert_shows(db, oracle, "id, v, note", "t2")

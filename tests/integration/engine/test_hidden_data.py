@@ -1,12 +1,11 @@
 """What a column list or a filter hides stays hidden, whatever its table and column come to be called."""
 
-import json
 import re
 
 import pytest
 
 from harness import BEFORE_READ, STREAM, TRACE, Host
-from harness.binlog import streaming
+from harness.hidden import assert_shows, capture, renames
 from harness.recovery import SERVERS, break_table
 
 pytestmark = pytest.mark.servers(*SERVERS)
@@ -31,32 +30,6 @@ def migrate(request):
 
 def rewrite(table):
     return lambda db: break_table(db, table)
-
-
-def capture(db, new_host, option, body):
-    db.run("CREATE TABLE t(id INT PRIMARY KEY, v INT, secret VARCHAR(20), note VARCHAR(20))")
-    db.run("INSERT INTO t VALUES (1, 0, 'hidden', 'a'), (2, 0, 'hidden', 'b')")
-    return streaming(new_host, db, "*", options={option: f"{db.table('t')}: {body}", "tables.rescan_ms": 50})
-
-
-def run_until_shown(host, table, select):
-    """The table comes to equal the SELECT, and no event has held a hidden value."""
-    name, expected = host.db.table(table), sorted(host.db.run(select))
-
-    def matches():
-        assert "hidden" not in json.dumps(host.oracle.events)
-        rows = host.oracle.rows(table) if name in host.oracle.tables else []
-        return sorted(tuple(row.values()) for row in rows) == expected
-
-    host.run_until(matches, f"{table} to equal {select}")
-
-
-def assert_shows(host, table, select):
-    """The same, also after another start."""
-    run_until_shown(host, table, select)
-    host.restart()
-    host.db.run(f"UPDATE {table} SET v = v + 1")
-    run_until_shown(host, table, select)
 
 
 MIGRATIONS = {
@@ -106,12 +79,6 @@ def test_two_tables_that_swap_names_keep_their_rules(db, new_host, migrate):
     host = capture(db, new_host, "columns.exclude", "secret")
     migrate(host, *(f"ALTER TABLE {pair}" for pair in ("t RENAME TO x", "u RENAME TO t", "x RENAME TO u")))
     assert_shows(host, "u", "SELECT id, v, note FROM u")
-
-
-def renames(*pairs):
-    """Statements for pairs such as "t u", or "t.a b" for a column."""
-    split = (pair.replace(".", " ").split() for pair in pairs)
-    return [f"ALTER TABLE {table} RENAME {f'COLUMN {old[0]} ' if old else ''}TO {new}" for table, *old, new in split]
 
 
 # Two runs of renames, and where the rows of t are after them. The tables u and w look like t, and have no rules.
@@ -238,3 +205,27 @@ def test_an_online_schema_change_shows_nothing_hidden(db, new_host, migrate, scr
     assert_shows(host, "t", "SELECT id, v, note FROM t")
     assert list(host.oracle.tables) == [db.table("t")]
     assert "columns.exclude holds for it too" in host.log()
+
+
+@pytest.mark.servers("m*")
+@pytest.mark.parametrize("last", ["x", "y"])
+def test_an_online_schema_change_between_renames(db, new_host, last):
+    host = capture(db, new_host, "columns.exclude", "secret")
+    host.kill()
+    db.run("RENAME TABLE t TO x; CREATE TABLE _x_new LIKE x; INSERT INTO _x_new SELECT * FROM x")
+    db.run("RENAME TABLE x TO _x_old, _x_new TO x; DROP TABLE _x_old")
+    if last == "y":
+        db.run("RENAME TABLE x TO y")
+    host.start()
+    assert_shows(host, last, f"SELECT id, v, note FROM {last}")
+
+
+@pytest.mark.servers("m*")
+def test_the_scratch_table_of_a_table_whose_rename_is_yet_to_be_read(db, new_host):
+    host = capture(db, new_host, "columns.exclude", "secret")
+    host.kill()
+    db.run("RENAME TABLE t TO x; CREATE TABLE _x_new LIKE x; INSERT INTO _x_new SELECT * FROM x")
+    host.start()
+    host.run_until_caught_up()
+    db.run("RENAME TABLE x TO _x_old, _x_new TO x; DROP TABLE _x_old")
+    assert_shows(host, "x", "SELECT id, v, note FROM x")

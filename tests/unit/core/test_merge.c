@@ -319,8 +319,7 @@ static rowtap_status leave(size_t index)
 {
     TRY(open_merge());
     TRY(merge_mark_stale(world.state, 0, "rewritten", false, &test_error));
-    TRY(merge_set_aliases(world.state, 0, "former", &test_error));
-    TRY(merge_set_aliases(world.state, 0, "former", &test_error));
+    TRY(merge_set_departed(world.state, "former", &test_error));
     REQUIRE(!merge_is_complete(world.state));
     bool drops = exits[index].phase == ROWTAP_PHASE_STREAMING;
     TRY(drops ? merge_drop(world.state, 0, &test_error)
@@ -328,8 +327,8 @@ static rowtap_status leave(size_t index)
     expect_ops(exits[index].ops);
     const rowtap_table_progress *kept = rowtap_offset_table(world.offset, 0);
     REQUIRE(merge_is_complete(world.state) && !kept == drops);
-    REQUIRE(!kept || (kept->phase == exits[index].phase && text_equal(kept->reason, exits[index].reason) &&
-                      text_equal(kept->aliases, "former")));
+    REQUIRE(!kept || (kept->phase == exits[index].phase && text_equal(kept->reason, exits[index].reason)));
+    REQUIRE(text_equal(rowtap_offset_head(world.offset)->departed, "former"));
     return ROWTAP_OK;
 }
 

@@ -226,6 +226,7 @@ rowtap_status log_open(sql_connection **connection, const rowtap_head *resume, r
         return status;
     }
     sql_connection_mark_idle(reader->connection);
+    reader->no_statement_since = reader->position.point;
     *log = reader;
     return ROWTAP_OK;
 }

@@ -182,6 +182,8 @@ static rowtap_status take_item(log_reader *reader, const binlog_item *item, rowt
         TRY(crash_note_syncing(reader->connection, &reader->position, &reader->next_sync_poll_ms, error));
     if (item->opens)
         TRY(open_group(reader, error));
+    if (item->kind == ITEM_STATEMENT)
+        reader->no_statement_since = (rowtap_point){0, framer->group.point.file, framer->group.point.offset + 1};
     if (!reader->is_skipping)
         TRY(gather(reader, item, error));
     if (item->ending)
@@ -256,6 +258,7 @@ static rowtap_status rewind_stream(log_reader *reader, rowtap_error **error)
     if (reader->unlogged.skip_to)
         TRY(unlogged_skip_file(&reader->unlogged, &reader->delivered, &reader->prepared, error));
     reader->phase = READER_GATHERING;
+    reader->no_statement_since = reader->position.point;
     return event_stream_resume(&reader->stream, source_of(reader), &reader->position, error);
 }
 

@@ -46,6 +46,7 @@ typedef struct log_reader {
     delivery delivered;
     unlogged_check unlogged;
 
+    rowtap_point no_statement_since; /* from here to the position, the reader has met only rows */
     int64_t next_sync_poll_ms;
     bool reported_missed_crash;
 

@@ -10,20 +10,33 @@
 
 #include <stdio.h>
 
+/* A table's way through the renames. */
+typedef struct track {
+    table_name name;
+    bool is_gone;
+} track;
+
 typedef struct traced_table {
     const rowtap_table *earlier;
     rowtap_point since;
-    table_name name;
+    /* The table's own comes first. Each other is that of a table which was renamed to a name that one of them had left,
+     * as the copy is at the end of an online schema change. */
+    track *tracks;
+    size_t track_count;
+    size_t track_capacity;
+    table_name *left; /* the names that they have left */
+    size_t left_count;
+    size_t left_capacity;
     const char **columns; /* the current names */
     bool has_skip;        /* the position's skip for its name, if any, belongs to this schema */
-    bool is_gone;
-    bool is_in_doubt; /* another table was renamed to its earlier name, or the log does not reach back far enough */
+    bool has_gap;         /* the log does not reach back far enough */
 } traced_table;
 
 typedef struct tracing {
     log_reader *reader;
     traced_table *tables;
     size_t count;
+    rowtap_point end; /* of the log, and so of the scan */
     buffer text;
 } tracing;
 
@@ -70,27 +83,64 @@ static rowtap_status rename_columns(traced_table *table, const ddl_statement *st
     return made ? ROWTAP_OK : FAIL_NO_MEMORY(error);
 }
 
-static bool is_named(const ddl_statement *statement, size_t index, const traced_table *table)
+static bool names(const ddl_statement *statement, size_t index, const table_name *name)
 {
-    return !table->is_gone &&
-           statement_names_table(statement, &statement->tables[index], table->name.space.text, table->name.name.text);
+    return statement_names_table(statement, &statement->tables[index], name->space.text, name->name.text);
+}
+
+static bool is_named(const ddl_statement *statement, size_t index, const track *one)
+{
+    return !one->is_gone && names(statement, index, &one->name);
+}
+
+static bool add_track(traced_table *table, const table_name *name)
+{
+    if (!ARRAY_RESERVE(table->tracks, table->track_capacity, table->track_count + 1))
+        return false;
+    table->tracks[table->track_count++] = (track){.name = *name};
+    return true;
+}
+
+/* Moves the track that has the statement's table `index` on to `to`, or ends it for NULL. */
+static rowtap_status move(traced_table *table, const ddl_statement *statement, size_t index, const table_name *to,
+                          bool *is_moved, rowtap_error **error)
+{
+    for (size_t i = 0; i < table->track_count; i++) {
+        track *one = &table->tracks[i];
+        if (!is_named(statement, index, one))
+            continue;
+        if (!ARRAY_RESERVE(table->left, table->left_capacity, table->left_count + 1))
+            return FAIL_NO_MEMORY(error);
+        table->left[table->left_count++] = one->name;
+        *one = (track){to ? *to : one->name, !to};
+        *is_moved = true;
+    }
+    return ROWTAP_OK;
+}
+
+static rowtap_status rename_table(traced_table *table, const ddl_statement *statement, size_t from,
+                                  rowtap_error **error)
+{
+    const table_name *to = &statement->tables[from + 1];
+    bool is_moved = false;
+    TRY(move(table, statement, from, to, &is_moved, error));
+    for (size_t i = 0; !is_moved && i < table->left_count; i++) {
+        if (names(statement, from + 1, &table->left[i]))
+            return add_track(table, to) ? ROWTAP_OK : FAIL_NO_MEMORY(error);
+    }
+    return ROWTAP_OK;
 }
 
 static rowtap_status apply(traced_table *table, const ddl_statement *statement, rowtap_error **error)
 {
     bool renames = statement->kind == STATEMENT_RENAME;
     if ((statement->kind == STATEMENT_ALTER_TABLE || (renames && statement->also_alters)) && statement->table_count &&
-        is_named(statement, 0, table))
+        is_named(statement, 0, &table->tracks[0]))
         TRY(rename_columns(table, statement, error));
-    for (size_t i = 0; renames && i + 1 < statement->table_count; i += 2) {
-        if (is_named(statement, i, table))
-            table->name = statement->tables[i + 1];
-        else if (statement_names_table(statement, &statement->tables[i + 1], table->earlier->space,
-                                       table->earlier->local_name))
-            table->is_in_doubt = true;
-    }
-    for (size_t i = 0; statement->kind == STATEMENT_DROP_TABLES && i < statement->table_count; i++)
-        table->is_gone |= is_named(statement, i, table);
+    for (size_t i = 0; renames && i + 1 < statement->table_count; i += 2)
+        TRY(rename_table(table, statement, i, error));
+    for (size_t i = 0; statement->kind >= STATEMENT_DROP_TABLES && i < statement->table_count; i++)
+        TRY(move(table, statement, i, NULL, &(bool){false}, error));
     return ROWTAP_OK;
 }
 
@@ -123,18 +173,29 @@ static rowtap_status scan_item(void *context, const binlog_framer *framer, const
     return status;
 }
 
+/* A scan has no epochs. */
+static rowtap_point in_scan(rowtap_point point)
+{
+    return (rowtap_point){0, point.file, point.offset};
+}
+
 static bool start_table(traced_table *table, const rowtap_earlier_table *earlier, const log_reader *reader)
 {
     const binlog_position *position = &reader->position;
+    table_name name;
     table->earlier = rowtap_schema_table(earlier->schema);
-    snprintf(table->name.space.text, NAME_SIZE, "%s", table->earlier->space);
-    snprintf(table->name.name.text, NAME_SIZE, "%s", table->earlier->local_name);
-    table->is_in_doubt = earlier->since.epoch != position->epoch || !earlier->since.file;
-    table->since = table->is_in_doubt ? position->point : (rowtap_point){0, earlier->since.file, earlier->since.offset};
+    snprintf(name.space.text, NAME_SIZE, "%s", table->earlier->space);
+    snprintf(name.name.text, NAME_SIZE, "%s", table->earlier->local_name);
+    table->has_gap = earlier->since.epoch != position->epoch || !earlier->since.file;
+    table->since = in_scan(earlier->since);
+    bool was_read = !point_before(table->since, in_scan(reader->no_statement_since)) &&
+                    point_before(table->since, in_scan(position->point));
+    if (table->has_gap || was_read)
+        table->since = in_scan(position->point);
     for (size_t i = 0; position->skip_count && i < reader->tables.count; i++)
         table->has_skip |= reader->tables.items[i].schema == earlier->schema;
     table->columns = memory_new(table->earlier->column_count, sizeof *table->columns);
-    bool made = table->columns != NULL;
+    bool made = table->columns && add_track(table, &name);
     for (size_t i = 0; made && i < table->earlier->column_count; i++)
         made = memory_replace_text(&table->columns[i], rowtap_schema_column(earlier->schema, i)->name);
     return made;
@@ -143,17 +204,20 @@ static bool start_table(traced_table *table, const rowtap_earlier_table *earlier
 static rowtap_status scan_from(tracing *work, rowtap_point from, rowtap_error **error)
 {
     log_reader *reader = work->reader;
-    log_end end;
-    TRY(log_end_read(reader->connection, &end, error));
-    return event_stream_scan(sql_connection_source(reader->connection), reader->position.base_name, from, end.point,
+    if (!point_before(from, work->end))
+        return ROWTAP_OK;
+    return event_stream_scan(sql_connection_source(reader->connection), reader->position.base_name, from, work->end,
                              scan_item, work, error);
 }
 
 /* If the earliest point is purged, the scan fails before its first item, and the reader's own point is tried. */
 static rowtap_status scan(tracing *work, rowtap_error **error)
 {
-    rowtap_point point = work->reader->position.point;
-    rowtap_point from = point;
+    log_end end;
+    TRY(log_end_read(work->reader->connection, &end, error));
+    work->end = end.point;
+    rowtap_point point = in_scan(work->reader->position.point);
+    rowtap_point from = end.point;
     for (size_t i = 0; i < work->count; i++)
         from = point_before(work->tables[i].since, from) ? work->tables[i].since : from;
     rowtap_status status = scan_from(work, from, error);
@@ -161,7 +225,7 @@ static rowtap_status scan(tracing *work, rowtap_error **error)
         return status;
     error_clear(error);
     for (size_t i = 0; i < work->count; i++)
-        work->tables[i].is_in_doubt |= point_before(work->tables[i].since, point);
+        work->tables[i].has_gap |= point_before(work->tables[i].since, point);
     return scan_from(work, point, error);
 }
 
@@ -175,25 +239,31 @@ static rowtap_status trace(tracing *work, const rowtap_earlier_table *tables, ro
     TRY(scan(work, error));
     for (size_t i = 0; i < work->count; i++) {
         const traced_table *table = &work->tables[i];
-        if (!table->is_gone)
-            TRY(visit(context, i, table->name.space.text, table->name.name.text, table->columns, error));
-        if (table->is_in_doubt)
-            TRY(visit(context, i, table->earlier->space, table->earlier->local_name, NULL, error));
+        for (size_t n = 0; n < table->track_count; n++) {
+            const track *one = &table->tracks[n];
+            bool has_gap = n == 0 && table->has_gap;
+            if (!one->is_gone || has_gap)
+                TRY(visit(context, i, one->name.space.text, one->name.name.text, n ? NULL : table->columns, has_gap,
+                          error));
+        }
     }
     return ROWTAP_OK;
 }
 
 rowtap_status log_trace(void *log, const rowtap_earlier_table *tables, size_t count, rowtap_rename_visitor *visit,
-                        void *context, rowtap_error **error)
+                        void *context, rowtap_point *until, rowtap_error **error)
 {
     tracing work = {.reader = log, .tables = memory_new(count, sizeof(traced_table)), .count = count};
     if (!work.tables)
         return FAIL_NO_MEMORY(error);
     rowtap_status status = trace(&work, tables, visit, context, error);
+    *until = (rowtap_point){work.reader->position.epoch, work.end.file, work.end.offset};
     for (size_t i = 0; i < count && work.tables[i].columns; i++) {
         for (size_t n = 0; n < work.tables[i].earlier->column_count; n++)
             memory_free(work.tables[i].columns[n]);
         memory_free(work.tables[i].columns);
+        memory_free(work.tables[i].tracks);
+        memory_free(work.tables[i].left);
     }
     memory_free(work.tables);
     buffer_free(&work.text);

@@ -30,7 +30,7 @@ static rowtap_status visit_table(const tracing *work, const PGresult *result, in
         if (column)
             names[column - table->columns] = pg_cell_text(&cells);
     }
-    rowtap_status status = work->visit(work->context, (size_t)ordinal - 1, space, local_name, names, error);
+    rowtap_status status = work->visit(work->context, (size_t)ordinal - 1, space, local_name, names, false, error);
     memory_free(names);
     return status;
 }
@@ -58,8 +58,9 @@ static rowtap_status trace(pg_connection *connection, tracing *work, const rowta
 }
 
 rowtap_status pg_log_trace(void *handle, const rowtap_earlier_table *tables, size_t count, rowtap_rename_visitor *visit,
-                           void *context, rowtap_error **error)
+                           void *context, rowtap_point *until, rowtap_error **error)
 {
+    *until = (rowtap_point){0};
     pg_log *log = handle;
     tracing work = {memory_new(count, sizeof(pg_table *)), memory_new(count, sizeof *work.ids), count, visit, context};
     rowtap_status status =

@@ -6,6 +6,6 @@
 #include <rowtap/driver.h>
 
 rowtap_status pg_log_trace(void *handle, const rowtap_earlier_table *tables, size_t count, rowtap_rename_visitor *visit,
-                           void *context, rowtap_error **error);
+                           void *context, rowtap_point *until, rowtap_error **error);
 
 #endif
