@@ -104,6 +104,10 @@ typedef struct rowtap_target {
     rowtap_status (*compare_rows)(void *target, const rowtap_batch *rows, rowtap_error **error);
     /* Says that those were all. */
     rowtap_status (*compare_finish)(void *target, rowtap_error **error);
+
+    /* Called before `close` when a first start is refused for its settings: the target has no offset, and nothing was
+     * written to it. It removes what `open` has made, and nothing that was there before. */
+    void (*abandon)(void *target);
 } rowtap_target;
 
 /* The newest offset that the target has stored, or NULL. It works beside a running capture. The caller frees *out. */

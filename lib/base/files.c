@@ -80,6 +80,25 @@ rowtap_status folder_make(const folder *directory, const char *name, rowtap_erro
     return ROWTAP_OK;
 }
 
+bool path_is_missing(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) != 0 && errno == ENOENT;
+}
+
+void folder_unmake(const char *path, const char *const *names)
+{
+    int directory = open_at(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
+    if (directory < 0)
+        return;
+    for (; *names; names++) {
+        if (unlinkat(directory, *names, 0) != 0)
+            (void)unlinkat(directory, *names, AT_REMOVEDIR);
+    }
+    close(directory);
+    (void)rmdir(path);
+}
+
 static rowtap_status visit_names(DIR *list, const file *listed, folder_visitor *visit, void *context,
                                  rowtap_error **error)
 {

@@ -42,6 +42,13 @@ rowtap_status folder_rename(const folder *directory, const char *from, const cha
 /* A file that is not there is no failure. */
 rowtap_status folder_remove(const folder *directory, const char *name, rowtap_error **error);
 
+/* Whether nothing has this name, not even a broken link. */
+bool path_is_missing(const char *path);
+
+/* Takes back the making of a directory, as far as it can: removes these files and empty directories from it, up to a
+ * NULL, and then the directory if that leaves it empty. */
+void folder_unmake(const char *path, const char *const *names);
+
 static inline file file_named(const folder *in, const char *name)
 {
     return (file){in, name, NO_DESCRIPTOR};

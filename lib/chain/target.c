@@ -4,6 +4,7 @@
 
 #include "base/io_error.h"
 #include "base/memory.h"
+#include "chain/delta/store.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ typedef struct chain_target {
     rowtap_offset *offset; /* of one that is read or held */
     atomic_bool needs_sync;
     char full_path[PATH_MAX];
+    bool is_new; /* this writer has made the directory */
 } chain_target;
 
 static rowtap_status append(void *target, const rowtap_batch *batch, rowtap_error **error)
@@ -41,6 +43,13 @@ static rowtap_status write_metrics(void *target, const char *name, rowtap_sink *
     return rowtap_chain_write_metrics(((chain_target *)target)->chain, name, sink, context, error);
 }
 
+static void abandon_chain(void *target)
+{
+    const chain_target *self = target;
+    if (self->is_new)
+        chain_store_unmake(self->full_path);
+}
+
 static void close_chain(void *target)
 {
     chain_target *self = target;
@@ -58,8 +67,10 @@ static rowtap_status open_parts(chain_target *self, const rowtap_config *config,
         return FAIL(error, ROWTAP_BAD_USAGE, "--to names no store\nWrite it as --to chain:DIR.");
     if (!rowtap_target_writes(access))
         TRY(rowtap_chain_read_offset(directory, &self->offset, error));
+    bool was_missing = path_is_missing(directory);
     if (access != ROWTAP_TARGET_READ)
         TRY(rowtap_chain_open(directory, config, &self->chain, error));
+    self->is_new = was_missing && self->chain && !self->chain->offset;
     return realpath(directory, self->full_path) ? ROWTAP_OK : io_fail("find", directory, error);
 }
 
@@ -93,6 +104,7 @@ const rowtap_target *rowtap_chain_target(void)
         .close = close_chain,
         .sync = sync_chain,
         .write_metrics = write_metrics,
+        .abandon = abandon_chain,
     };
     return &table;
 }

@@ -214,3 +214,8 @@ void chain_store_close(chain_store *store)
         folder_close(&store->root);
     memory_free(store);
 }
+
+void chain_store_unmake(const char *path)
+{
+    folder_unmake(path, (const char *[]){STORE_NAME, DELTA_MARK_NAME, DELTA_FOLDER, LOCK_NAME, NULL});
+}

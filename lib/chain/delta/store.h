@@ -43,4 +43,7 @@ rowtap_status chain_store_claim(const char *directory, const char *driver, file 
 rowtap_status chain_store_upgrade(chain_store *store, chain_version version, rowtap_error **error);
 void chain_store_close(chain_store *store);
 
+/* Removes a store that has had no append, and its directory. The caller is its writer. */
+void chain_store_unmake(const char *path);
+
 #endif

@@ -46,6 +46,8 @@ typedef struct pipeline_state {
     uint64_t committed_batches;
     outage down;
     bool is_over; /* a step has returned ROWTAP_END or failed */
+    bool has_written;
+    bool is_refused; /* for its settings, before the target got anything */
     bool has_server;
     atomic_int_least64_t answered_us;
     atomic_uint_least64_t commits;
@@ -122,6 +124,7 @@ static rowtap_status write_batch(pipeline_state *self, const rowtap_batch *batch
     if (!self->pending)
         self->pending_since_ms = clock_now_ms();
     set_pending(self, NULL);
+    self->has_written = true;
     TRY(self->target.table.write(self->target.handle, batch, error));
     set_pending(self, rowtap_batch_offset(batch));
     self->written_batches++;
@@ -151,6 +154,8 @@ static rowtap_status close_target(pipeline_state *self, rowtap_error **error)
     bool was_open = self->target.is_open;
     self->target.is_open = false;
     mutex_unlock(&self->lock);
+    if (was_open && self->is_refused && self->target.table.abandon)
+        self->target.table.abandon(self->target.handle);
     if (was_open)
         self->target.table.close(self->target.handle);
     return status;
@@ -268,6 +273,14 @@ static rowtap_status step(pipeline_state *self, rowtap_error **error)
     return wait_out(self, status, error);
 }
 
+/* After another kind of failure the source may have a slot by now, whose name only the target's place can give. */
+static void note_outcome(pipeline_state *self, rowtap_status status)
+{
+    self->is_over = status != ROWTAP_OK && status != ROWTAP_TIMEOUT;
+    self->is_refused =
+        (status == ROWTAP_BAD_USAGE || status == ROWTAP_BAD_SETUP) && !self->has_offset && !self->has_written;
+}
+
 /* The pipeline needs the message of a failure also if the host wants none. */
 static void pass_on(rowtap_error *fault, rowtap_error **error)
 {
@@ -283,7 +296,7 @@ rowtap_status rowtap_pipeline_step(rowtap_pipeline *pipeline, rowtap_error **err
         return FAIL(error, ROWTAP_BAD_USAGE, "the pipeline has ended\nClose it.");
     rowtap_error *fault = NULL;
     rowtap_status status = step(self, &fault);
-    self->is_over = status != ROWTAP_OK && status != ROWTAP_TIMEOUT;
+    note_outcome(self, status);
     pass_on(fault, error);
     return status;
 }
@@ -324,6 +337,7 @@ rowtap_status rowtap_pipeline_open(const rowtap_config *config, const rowtap_tar
     }
     rowtap_error *fault = NULL;
     status = open_parts(self, config, target, &fault);
+    note_outcome(self, status);
     pass_on(fault, error);
     if (status == ROWTAP_OK)
         *out = &self->shown;

@@ -2,6 +2,7 @@
  * synced to the disk, or read from the pipe, before their offset is stored. */
 #include <rowtap/target.h>
 
+#include "base/files.h"
 #include "base/thread.h"
 #include "targets/files/line_format.h"
 #include "targets/files/state_directory.h"
@@ -30,6 +31,7 @@ typedef struct file_target {
     rowtap_debezium *debezium;
     fd_sink sink;
     tracked_file *file; /* NULL for what cannot be cut back: standard output, a pipe, a device */
+    bool is_new_file;   /* this writer has made it, and has its lock */
     state_directory state;
     bool waits_for_reader; /* it is a pipe, and offsets are stored */
     bool has_offset;
@@ -147,6 +149,14 @@ static rowtap_status finish_lines(void *target, bool in_haste, rowtap_error **er
     return drain_pipe(self, in_haste ? HASTY_PATIENCE_MS : DRAIN_PATIENCE_MS, error);
 }
 
+static void abandon_lines(void *target)
+{
+    const file_target *self = target;
+    if (self->is_new_file)
+        (void)unlink(self->sink.name);
+    state_directory_abandon(&self->state);
+}
+
 static void close_lines(void *target)
 {
     file_target *self = target;
@@ -176,8 +186,12 @@ static bool is_stream(const char *path)
 static rowtap_status open_output(file_target *self, const char *path, const char *directory, rowtap_bytes note,
                                  rowtap_error **error)
 {
-    if (path && !is_stream(path))
-        return tracked_file_open(path, directory, note, &self->sink, &self->file, error);
+    if (path && !is_stream(path)) {
+        bool was_missing = path_is_missing(path);
+        TRY(tracked_file_open(path, directory, note, &self->sink, &self->file, error));
+        self->is_new_file = was_missing;
+        return ROWTAP_OK;
+    }
     TRY(tracked_file_expect_none(directory, note, error));
     if (!path)
         return ROWTAP_OK;
@@ -227,11 +241,13 @@ static rowtap_status open_lines(void *context, rowtap_config *config, rowtap_tar
     self->config = config;
     self->sink = fd_sink_stdout(NULL);
     status = open_parts(self, access, state, error);
-    if (status == ROWTAP_OK)
-        *out = self;
-    else
+    if (status != ROWTAP_OK) {
+        abandon_lines(self);
         close_lines(self);
-    return status;
+        return status;
+    }
+    *out = self;
+    return ROWTAP_OK;
 }
 
 const rowtap_target *rowtap_file_target(void)
@@ -247,6 +263,7 @@ const rowtap_target *rowtap_file_target(void)
         .sync = sync_lines,
         .idle = watch_reader,
         .finish = finish_lines,
+        .abandon = abandon_lines,
     };
     return &table;
 }

@@ -16,6 +16,7 @@ typedef struct files_target {
     uint64_t max_bytes;
     int64_t max_ms;
     folder directory;
+    bool was_missing; /* the directory, before the open */
     state_directory state;
 
     file part; /* open from its first line on */
@@ -138,6 +139,14 @@ static rowtap_status finish_files(void *target, bool in_haste, rowtap_error **er
     return ROWTAP_OK;
 }
 
+static void abandon_files(void *target)
+{
+    const files_target *self = target;
+    state_directory_abandon(&self->state);
+    if (self->was_missing && self->state.is_new)
+        folder_unmake(self->directory.path, (const char *[]){NULL});
+}
+
 static void close_files(void *target)
 {
     files_target *self = target;
@@ -161,6 +170,7 @@ static rowtap_status open_parts(files_target *self, const rowtap_config *config,
         return state_directory_open(&self->state, store_path, access, state, error);
 
     TRY(line_format_open(config, &self->debezium, error));
+    self->was_missing = path_is_missing(path);
     rowtap_status status = folder_find(&self->directory, path, true, error);
     if (status == STATUS_NOT_FOUND) {
         char cause[ERRNO_TEXT_SIZE];
@@ -192,11 +202,13 @@ static rowtap_status open_files(void *context, rowtap_config *config, rowtap_tar
     self->max_ms = rowtap_config_get_number(config, "files.max_ms");
     self->directory.descriptor = self->part.descriptor = NO_DESCRIPTOR;
     status = open_parts(self, config, access, state, error);
-    if (status == ROWTAP_OK)
-        *out = self;
-    else
+    if (status != ROWTAP_OK) {
+        abandon_files(self);
         close_files(self);
-    return status;
+        return status;
+    }
+    *out = self;
+    return ROWTAP_OK;
 }
 
 const rowtap_target *rowtap_files_target(void)
@@ -212,6 +224,7 @@ const rowtap_target *rowtap_files_target(void)
         .sync = sync_files,
         .idle = finish_old_part,
         .finish = finish_files,
+        .abandon = abandon_files,
     };
     return &table;
 }

@@ -1,6 +1,7 @@
 /* Maps each way to open a target to a way to open its offset store. */
 #include "targets/files/state_directory.h"
 
+#include "base/files.h"
 #include "base/io_error.h"
 
 #include <stdlib.h>
@@ -22,11 +23,19 @@ rowtap_status state_directory_open(state_directory *out, const char *path, rowta
                                    rowtap_target_state *state, rowtap_error **error)
 {
     rowtap_store_mode mode = rowtap_target_writes(access) ? ROWTAP_STORE_WRITE : ROWTAP_STORE_READ;
+    bool was_missing = path_is_missing(path);
     TRY(access == ROWTAP_TARGET_HOLD ? hold(path, &out->store, error)
                                      : rowtap_store_open(path, mode, &out->store, error));
     if (!realpath(path, out->full_path))
         return io_fail("find", path, error);
+    out->is_new = was_missing && !out->store->offset;
     state->offset = out->store->offset;
     state->place = out->full_path;
     return ROWTAP_OK;
+}
+
+void state_directory_abandon(const state_directory *directory)
+{
+    if (directory->is_new)
+        folder_unmake(directory->full_path, (const char *[]){"lock", NULL});
 }

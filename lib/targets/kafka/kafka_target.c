@@ -1,5 +1,6 @@
 /* The Kafka target. Records and offset go into one transaction, and the offset is read only after every earlier
  * producer is fenced, so nothing can be committed between that reading and this writer's first commit. */
+#include <rowtap/source.h>
 #include <rowtap/target.h>
 
 #include "base/thread.h"
@@ -96,6 +97,26 @@ static rowtap_status check_format(const kafka_target *target, rowtap_error **err
                 target->settings.prefix.data, format, format);
 }
 
+/* The capture would refuse another source's offset, but only after this has fenced that source's writer. Any other
+ * trouble with the source is for the capture to report. */
+static rowtap_status check_source(const kafka_target *target, rowtap_error **error)
+{
+    const rowtap_config *config = target->settings.config;
+    if (!target->stored.offset || text_equal(rowtap_config_get(config, "on_history_lost"), "copy-again"))
+        return ROWTAP_OK;
+    rowtap_source *source = NULL;
+    rowtap_error *fault = NULL;
+    rowtap_status status = rowtap_source_open(config, &source, NULL);
+    if (status == ROWTAP_OK)
+        status = rowtap_source_measure_lag(source, target->stored.offset, &(rowtap_point){0}, &(uint64_t){0}, &fault);
+    rowtap_source_close(source);
+    if (status == ROWTAP_BAD_OFFSET)
+        rowtap_error_set(error, status, "%s\nGive each source a topics.prefix of its own. This one is %s.",
+                         fault->message, target->settings.prefix.data);
+    rowtap_error_free(fault);
+    return status == ROWTAP_BAD_OFFSET ? status : ROWTAP_OK;
+}
+
 /* Without the offset's topic this is a first start, which makes nothing until the source has proved usable. */
 static rowtap_status take_over(kafka_target *target, const rd_kafka_metadata_t *metadata, rowtap_target_access access,
                                rowtap_error **error)
@@ -103,10 +124,11 @@ static rowtap_status take_over(kafka_target *target, const rd_kafka_metadata_t *
     const kafka_settings *settings = &target->settings;
     TRY(kafka_topics_check(&target->producer, metadata, error));
     if (kafka_find_topic(metadata, settings->offsets_topic.data)) {
-        /* A run with the wrong format must not fence the right one. */
+        /* A run with the wrong format or source must not fence the right one. */
         TRY(access == ROWTAP_TARGET_RECONNECT ? kafka_claim_check(settings, target->run_id, error)
                                               : kafka_stored_read(settings, 0, &target->stored, error));
         TRY(check_format(target, error));
+        TRY(check_source(target, error));
         TRY(claim(target, error));
     }
     TRY(kafka_transaction_fence(&target->producer, error));

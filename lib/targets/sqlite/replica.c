@@ -259,6 +259,8 @@ rowtap_status replica_open(const char *path, replica_access access, replica *out
 void replica_close(replica *file)
 {
     sqlite3_close(file->db);
+    if (file->is_abandoned)
+        (void)unlink(file->path);
     if (file->lock >= 0)
         close(file->lock);
     rowtap_offset_free(file->offset);

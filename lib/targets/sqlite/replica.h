@@ -38,6 +38,7 @@ typedef struct replica {
     int lock;
     sqlite3 *db;
     rowtap_offset *offset; /* as stored when it was opened; NULL if no capture has started */
+    bool is_abandoned;     /* closing removes the file, before it gives up the lock */
 } replica;
 
 /* A file that is refused is left as it was. `path` must outlive *out, which the caller closes, also on failure. */

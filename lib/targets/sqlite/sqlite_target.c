@@ -1,6 +1,7 @@
 /* The SQLite replica as a target. Each commit is one transaction, with whole batches and the offset of the last. */
 #include <rowtap/target.h>
 
+#include "base/files.h"
 #include "base/io_error.h"
 #include "targets/sqlite/comparison.h"
 #include "targets/sqlite/events.h"
@@ -16,6 +17,7 @@ typedef struct sqlite_target {
     catalog tables;
     comparison compared;
     char full_path[PATH_MAX];
+    bool is_new; /* this writer has made the file */
 } sqlite_target;
 
 static rowtap_status write_replica(void *target, const rowtap_batch *batch, rowtap_error **error)
@@ -37,6 +39,12 @@ static rowtap_status commit_replica(void *target, const rowtap_offset *offset, r
     return replica_run(&self->file, error, "COMMIT");
 }
 
+static void abandon_replica(void *target)
+{
+    sqlite_target *self = target;
+    self->file.is_abandoned = self->is_new;
+}
+
 static void close_replica(void *target)
 {
     sqlite_target *self = target;
@@ -56,9 +64,11 @@ static rowtap_status open_parts(sqlite_target *self, rowtap_config *config, rowt
     replica_access mode = rowtap_target_writes(access)   ? REPLICA_WRITE
                           : access == ROWTAP_TARGET_HOLD ? REPLICA_HOLD
                                                          : REPLICA_READ;
+    bool was_missing = path && path_is_missing(path);
     TRY(replica_open(path, mode, &self->file, error));
     if (!realpath(path, self->full_path))
         return io_fail("find", path, error);
+    self->is_new = was_missing && mode == REPLICA_WRITE && !self->file.offset;
     if (mode != REPLICA_WRITE)
         return self->file.offset ? catalog_load(&self->file, config, &self->tables, error) : ROWTAP_OK;
     if (!self->file.offset && !text_equal(rowtap_config_get(config, "start"), "snapshot"))
@@ -81,6 +91,7 @@ static rowtap_status open_replica(void *context, rowtap_config *config, rowtap_t
     self->compared.tables = &self->tables;
     rowtap_status status = open_parts(self, config, access, error);
     if (status != ROWTAP_OK) {
+        abandon_replica(self);
         close_replica(self);
         return status;
     }
@@ -134,6 +145,7 @@ const rowtap_target *rowtap_sqlite_target(void)
         .compare_start = compare_start,
         .compare_rows = compare_rows,
         .compare_finish = compare_finish,
+        .abandon = abandon_replica,
     };
     return &table;
 }

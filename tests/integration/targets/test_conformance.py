@@ -106,11 +106,24 @@ def test_a_bad_setting_makes_nothing(target, db, rowtap):
         {"tables.exclude": "no_schema"},
         {"columns.mask": "public.t: note=blur"},
         {"filter": "public.t: ="},
+        # Only the source can refuse these.
+        {"columns.exclude": "public.t: no_column"},
+        {"columns.exclude": "public.no_table: note"},
+        {"tables": "public.missing"},
     ):
         target.catch_up(2, options=options)
     assert [path.name for path in rowtap.directory.iterdir() if not path.name.startswith("rowtap-")] == []
     assert db.run("SELECT slot_name FROM pg_replication_slots UNION SELECT pubname FROM pg_publication") == []
     assert target.offset() is None
+
+
+@on_postgres
+def test_a_bad_setting_leaves_a_capture_that_has_started_as_it_is(target, db):
+    target.catch_up()
+    target.catch_up(2, options={"columns.exclude": "public.t: no_column"})
+    write_some(db, 0)
+    target.catch_up()
+    target.assert_matches()
 
 
 @on_postgres

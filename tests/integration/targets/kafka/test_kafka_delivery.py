@@ -77,6 +77,22 @@ def test_a_second_writer_fences_the_first_for_good(db, capture):
     capture.assert_matches()
 
 
+def test_a_capture_of_another_source_is_refused_before_it_fences_the_first(db, rowtap, capture, private_server):
+    db.run(TABLE)
+    first = capture.start()
+    first.wait_for(lambda: capture.count("t", "read") == 2)
+    other = private_server().new_database()
+    other.run(TABLE)
+    words = ["capture", other.uri(), "-t", other.table("*"), "--to", capture.uri]
+    refusal = rowtap.run(*words, options={"topics.prefix": capture.prefix}, status=None)
+    assert refusal.status != 0
+    assert "belongs to another source" in refusal.stderr
+    assert "topics.prefix of its own" in refusal.stderr
+    db.run("INSERT INTO t VALUES (3, 'c')")
+    first.wait_for(lambda: capture.count("t", "insert") == 1)
+    assert "fenced" not in first.stop().stderr
+
+
 @pytest.mark.smoke
 def test_offsets_and_batches_are_cut_to_a_topics_limit_and_a_larger_record_is_named(db, broker, capture):
     columns = ", ".join(f"column_with_quite_a_long_name_{n} int" for n in range(20))
