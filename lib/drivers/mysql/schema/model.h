@@ -181,6 +181,10 @@ rowtap_type column_value_type(const column_model *column);
 const char *column_type_name(const column_model *column);
 
 /* Whether it is a CHAR, VARCHAR or TEXT, of any character set. */
+/* How long an index on the whole column is: in characters for a string, and otherwise in bytes. It is 0 for the types
+ * whose index has no length that could pass to another column. */
+uint32_t column_key_length(const column_model *column);
+
 static inline bool column_is_string(const column_model *column)
 {
     return column->kind >= COLUMN_CHAR && column->kind <= COLUMN_LONGTEXT;

@@ -62,6 +62,36 @@ const char *column_type_name(const column_model *column)
     return is_other_variety(column) ? kinds[column->kind].other_name : kinds[column->kind].name;
 }
 
+/* Nine digits take four bytes. */
+static uint32_t digit_bytes(uint32_t digits)
+{
+    return digits / 9 * 4 + (digits % 9 + 1) / 2;
+}
+
+uint32_t column_key_length(const column_model *column)
+{
+    static const uint8_t fixed[COLUMN_KIND_COUNT] = {
+        [COLUMN_TINYINT] = 1, [COLUMN_SMALLINT] = 2, [COLUMN_MEDIUMINT] = 3, [COLUMN_INT] = 4,
+        [COLUMN_BIGINT] = 8,  [COLUMN_FLOAT] = 4,    [COLUMN_DOUBLE] = 8,    [COLUMN_YEAR] = 1,
+        [COLUMN_DATE] = 3,    [COLUMN_TIME] = 3,     [COLUMN_DATETIME] = 5,  [COLUMN_TIMESTAMP] = 4,
+        [COLUMN_UUID] = 16,   [COLUMN_INET4] = 4,    [COLUMN_INET6] = 16,    [COLUMN_POINT] = 25};
+    switch (column->kind) {
+    case COLUMN_CHAR:
+    case COLUMN_VARCHAR:
+        return column->length;
+    case COLUMN_BIT:
+        return (column->length + 7) / 8;
+    case COLUMN_DECIMAL:
+        return digit_bytes(column->length - column->scale) + digit_bytes(column->scale);
+    case COLUMN_TIME:
+    case COLUMN_DATETIME:
+    case COLUMN_TIMESTAMP:
+        return fixed[column->kind] + (column->scale + 1) / 2;
+    default:
+        return fixed[column->kind];
+    }
+}
+
 bool column_is_sound(const column_model *column)
 {
     switch (column->kind) {

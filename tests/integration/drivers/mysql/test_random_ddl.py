@@ -1,6 +1,7 @@
 """Seeded random DDL. After each statement that the server takes, the tracked definition must be the catalogue's, and
 the copy must equal the table; or else the capture must have asked for a new copy, and not out of confusion."""
 
+import itertools
 import os
 import random
 
@@ -150,6 +151,13 @@ def follow(db, host, mark):
     return True
 
 
+def assert_same_as_catalogue(host, new_host):
+    fresh = new_host(host.db, "t")
+    fresh.run_until(lambda: fresh.offset)
+    fresh.close()
+    assert stored_definition(host.offset).hex(" ") == stored_definition(fresh.offset).hex(" ")
+
+
 def check_random_ddl(db, new_host, seed, steps):
     statements = Statements(db, random.Random(seed))
     db.run("CREATE TABLE t(x INT); CREATE TABLE u(n INT PRIMARY KEY)")
@@ -171,10 +179,7 @@ def check_random_ddl(db, new_host, seed, steps):
         columns = host.oracle.events_of("schema", table="t")[-1]["columns"]
         assert [(column["name"], column["type"], column["nullable"]) for column in columns] == described(db)
         if step % 5 == 4:  # the rest of a definition takes a new capture to see
-            fresh = new_host(db, "t")
-            fresh.run_until(lambda fresh=fresh: fresh.offset)
-            fresh.close()
-            assert stored_definition(host.offset).hex(" ") == stored_definition(fresh.offset).hex(" ")
+            assert_same_as_catalogue(host, new_host)
     assert followed > steps * 0.6
 
 
@@ -186,3 +191,30 @@ def test_random_ddl_is_tracked(db, new_host):
 @pytest.mark.parametrize("seed", tiered_seeds(slow=[SEED + 1], full_size=range(SEED + 2, SEED + 7)))
 def test_much_random_ddl_is_tracked(db, new_host, seed):
     check_random_ddl(db, new_host, seed, 150)
+
+
+# What random statements have found: the columns and indexes of a table, and the clauses of each ALTER.
+ODDITIES = [
+    ("a INT PRIMARY KEY, c INT NOT NULL", ["DROP PRIMARY KEY, ADD PRIMARY KEY IF NOT EXISTS (c)"]),
+    ("a INT, c INT NOT NULL, KEY x(a)", ["RENAME INDEX x TO y, ADD UNIQUE IF NOT EXISTS x(c)"]),
+    ("a INT, c INT", ["ADD UNIQUE (c), ADD UNIQUE IF NOT EXISTS (c), ADD KEY (a), ADD UNIQUE IF NOT EXISTS (a)"]),
+    ("a INT, c INT", ["CHANGE c d INT, ADD COLUMN IF NOT EXISTS d INT"]),
+    ("a INT, p POINT, UNIQUE (p(9))", []),
+    ("a INT, f DECIMAL(12,2) UNIQUE, g TIME(3) UNIQUE", ["DROP f, ADD f BLOB", "DROP g, ADD g VARCHAR(20)"]),
+    ("n INT NOT NULL UNIQUE, b INT UNIQUE, m INT UNIQUE", ["DROP n, ADD n INT", "ADD z INT"]),
+    ("n INT NOT NULL, b INT UNIQUE, m INT NOT NULL, UNIQUE (n) USING HASH, UNIQUE (m)", ["ADD z INT", "ADD KEY (z)"]),
+]
+
+
+@pytest.mark.servers("mariadb*")
+def test_indexes_are_tracked_through_the_oddities_of_mariadb(db, new_host):
+    db.run("CREATE TABLE t(x INT); CREATE TABLE u(n INT PRIMARY KEY)")
+    host = new_host(db, "t", "u", options={"on_table_error": "fail"})
+    host.run_until_caught_up()
+    marks = itertools.count()
+    for definition, changes in ODDITIES:
+        for statement in (f"DROP TABLE t; CREATE TABLE t({definition})", *(f"ALTER TABLE t {one}" for one in changes)):
+            print(statement)
+            db.run(statement)
+            assert follow(db, host, next(marks))
+            assert_same_as_catalogue(host, new_host)

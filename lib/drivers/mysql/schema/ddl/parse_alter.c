@@ -84,7 +84,8 @@ static void add_column(alteration *change, bool if_absent)
     for (size_t i = first_own_index; i < parser->index_count; i++)
         parser->indexes[i].if_absent = if_absent;
     if (name && if_absent &&
-        (model_find_column(change->before, name) < change->before->column_count || find_added_column(change, name)))
+        (model_find_column(change->before, name) < change->before->column_count ||
+         model_find_column(parser->model, name) < parser->model->column_count || find_added_column(change, name)))
         column_release(&clause.added);
     else
         keep_placement(change, &clause);
@@ -343,14 +344,32 @@ static size_t find_successor(const alteration *change, uint32_t old_position)
     return model->column_count;
 }
 
+/* The primary key, or the unique index that the engine takes for it. */
+static bool is_clustering_key(const table_model *model, size_t position)
+{
+    const index_model *index = &model->indexes[position];
+    bool is_whole = !index->hashed && !index->unordered;
+    for (size_t i = 0; i < index->part_count; i++)
+        is_whole &= !index->parts[i].prefix;
+    return position == 0 && (index->primary || (index->unique && is_whole && !index_is_nullable(model, index)));
+}
+
+/* A part keeps its length when it goes to a new column, and that of a POINT also when its type changes. For a longer
+ * string, that length is then a prefix. */
 static void follow_columns(const alteration *change, index_model *index)
 {
+    const table_model *model = change->parser->model;
     uint32_t kept = 0;
     for (size_t i = 0; i < index->part_count; i++) {
         index_part part = index->parts[i];
+        const column_model *was = &change->before->columns[part.column];
         part.column = (uint32_t)find_successor(change, part.column);
-        if (part.column < change->parser->model->column_count)
-            index->parts[kept++] = part;
+        if (part.column == model->column_count)
+            continue;
+        const column_model *is = &model->columns[part.column];
+        if (!part.prefix && column_is_string(is) && (!is->ddl.origin || was->kind == COLUMN_POINT))
+            part.prefix = column_key_length(was);
+        index->parts[kept++] = part;
     }
     index->part_count = kept;
 }
@@ -369,13 +388,16 @@ static void finish(alteration *change)
 
     for (size_t i = parser->model->index_count; i-- > 0;) {
         index_model *index = &parser->model->indexes[i];
-        bool had_parts = index->part_count > 0;
+        uint32_t had_parts = index->part_count;
         follow_columns(change, index);
+        if (!change->dropped_indexes[i] && is_clustering_key(change->before, i))
+            parser->breaks_clustering_key =
+                index->part_count < had_parts || (!index->primary && index_is_nullable(parser->model, index));
         if (change->dropped_indexes[i] || (had_parts && !index->part_count && !(index->unordered && index->unique)))
             model_remove_index(parser->model, i);
     }
     parser_finish_columns(parser);
-    parser_finish_indexes(parser);
+    parser_finish_indexes(parser, change->before);
     parser_finish_partitions(parser, change->before);
 }
 

@@ -8,7 +8,6 @@ enum {
     INNODB_MAX_KEY_BYTES = 3072,
     ARIA_MAX_KEY_BYTES = 2300,
     MYISAM_MAX_KEY_BYTES = 1000,
-    POINT_BYTES = 25,
     GENERATED_NAME_STEM_BYTES = 61,
 };
 
@@ -205,10 +204,8 @@ static void settle_index(const ddl_parser *parser, index_model *index)
 {
     for (size_t i = 0; i < index->part_count; i++) {
         const column_model *column = &parser->model->columns[index->parts[i].column];
-        bool is_whole = column_is_string(column)
-                            ? column->length && index->parts[i].prefix >= column->length
-                            : column->kind < COLUMN_GEOMETRY ||
-                                  (column->kind == COLUMN_POINT && index->parts[i].prefix >= POINT_BYTES);
+        bool is_whole = column_is_string(column) ? column->length && index->parts[i].prefix >= column->length
+                                                 : column->kind < COLUMN_GEOMETRY || column->kind == COLUMN_POINT;
         if (is_whole || !index->unique)
             index->parts[i].prefix = 0;
     }
@@ -220,15 +217,31 @@ static void settle_index(const ddl_parser *parser, index_model *index)
         index->parts[i].descending = false;
 }
 
-static void add_parsed(ddl_parser *parser, parsed_index *parsed)
+static const char *given_name(const table_model *model, const index_model *index)
+{
+    return index->name ? index->name : name_stem(model, index);
+}
+
+/* IF NOT EXISTS looks at the indexes from before the statement, also those that it drops or renames, and at those of
+ * the same kind that it has added so far. The latter start at `first_added`. */
+static bool exists(const table_model *before, const table_model *model, size_t first_added, const index_model *index)
+{
+    const char *name = given_name(model, index);
+    bool found = before && model_find_index(before, name) < before->index_count;
+    for (size_t i = first_added; !found && i < model->index_count; i++)
+        found =
+            model->indexes[i].unique == index->unique && model_names_match(given_name(model, &model->indexes[i]), name);
+    return found;
+}
+
+static void add_parsed(ddl_parser *parser, const table_model *before, size_t first_added, parsed_index *parsed)
 {
     table_model *model = parser->model;
     index_model *index = &parsed->index;
     read_parts(parser, parsed);
-    const char *name = index->name ? index->name : name_stem(model, index);
     if (parsed->is_period)
         require_values(model, index);
-    if (parsed->is_period || (parsed->if_absent && model_find_index(model, name) < model->index_count))
+    if (parsed->is_period || (parsed->if_absent && exists(before, model, first_added, index)))
         return;
     index->hashed = parsed->asks_for_hash && index->unique && !index->primary && parser->server->mariadb &&
                     !text_equal(model->engine, "memory");
@@ -248,7 +261,7 @@ static unsigned index_rank(const table_model *model, const index_model *index)
     return index->primary ? 0 : 1U + (index_is_nullable(model, index) ? 2U : 0U) + (has_prefix ? 1U : 0U);
 }
 
-/* The server sorts them after every statement, and keeps the order of equals. */
+/* The server keeps the order of equals. */
 static void sort_indexes(table_model *model, const unsigned *ranks)
 {
     unsigned sorted_ranks[MODEL_MAX_INDEXES];
@@ -265,7 +278,7 @@ static void sort_indexes(table_model *model, const unsigned *ranks)
 }
 
 /* Each is ranked in its turn, so one that precedes a new primary key counts as nullable for one more statement. */
-static void settle_indexes(ddl_parser *parser)
+static void settle_indexes(ddl_parser *parser, bool sorts)
 {
     table_model *model = parser->model;
     unsigned ranks[MODEL_MAX_INDEXES] = {0};
@@ -275,19 +288,22 @@ static void settle_indexes(ddl_parser *parser)
         settle_index(parser, &model->indexes[i]);
         ranks[i] = index_rank(model, &model->indexes[i]);
     }
-    if (!parser->from_catalog)
+    if (sorts && !parser->from_catalog)
         sort_indexes(model, ranks);
 }
 
-void parser_finish_indexes(ddl_parser *parser)
+/* MySQL sorts the indexes after every statement. MariaDB does so only for a new index or another clustering key. */
+void parser_finish_indexes(ddl_parser *parser, const table_model *before)
 {
     table_model *model = parser->model;
+    size_t old_count = model->index_count;
     for (size_t i = 0; i < model->index_count; i++)
         model->indexes[i].hashed = false; /* each ALTER forgets that a hash was asked for */
     for (size_t i = 0; i < parser->index_count && parser_ok(parser); i++)
-        add_parsed(parser, &parser->indexes[i]);
+        add_parsed(parser, before, old_count, &parser->indexes[i]);
     if (!parser_ok(parser))
         return;
+    bool sorts = !parser->server->mariadb || model->index_count > old_count || parser->breaks_clustering_key;
     drop_needless_implied(model);
-    settle_indexes(parser);
+    settle_indexes(parser, sorts);
 }

@@ -210,5 +210,5 @@ void parser_create_table(ddl_parser *parser)
         partition_grammar_read_scheme(parser->in, &parser->model->partitions);
     parser_allocated(parser, !parser->model->partitions.failed);
     parser_finish_columns(parser);
-    parser_finish_indexes(parser);
+    parser_finish_indexes(parser, NULL);
 }

@@ -36,6 +36,7 @@ typedef struct ddl_parser {
     bool skips_validation;      /* the statement has WITHOUT VALIDATION */
     bool stores_no_rows;        /* it only adds, removes or swaps whole partitions */
     bool gains_strays;          /* it brings in rows that may lie outside their partition's bounds */
+    bool breaks_clustering_key; /* a column of it is dropped, or may now be NULL */
     bool uses_database_default; /* its character set, as it is now */
 
     rowtap_status status;
@@ -112,8 +113,8 @@ void parser_drop_index(ddl_parser *parser, const table_model *before);
 /* For a column that the statement defines as generated, once the model has all its columns. */
 bool parser_expression_depends_on_session(const ddl_parser *parser, const column_model *column);
 
-/* Works out what the server leaves until the whole statement is read. */
+/* Works out what the server leaves until the whole statement is read. `before` is NULL for a new table. */
 void parser_finish_columns(ddl_parser *parser);
-void parser_finish_indexes(ddl_parser *parser);
+void parser_finish_indexes(ddl_parser *parser, const table_model *before);
 
 #endif
