@@ -179,12 +179,17 @@ typedef struct rowtap_earlier_table {
     rowtap_point since;
 } rowtap_earlier_table;
 
+/* How sure it is that a table has the rows of an earlier one. Offsets store these numbers. */
+typedef enum rowtap_kinship {
+    ROWTAP_KINSHIP_PROVED = 0,
+    ROWTAP_KINSHIP_HEIR = 1, /* it is another table that took a name of the earlier one, so it may be a rebuilt copy */
+    ROWTAP_KINSHIP_LOST = 2, /* renames may have been missed, and these are the last names that are known */
+} rowtap_kinship;
+
 /* Receives what the earlier table with this index is called today. `columns` has today's name for each of its columns,
- * or NULL for one that is known to be gone. If `columns` itself is NULL, this is another table, which has taken a name
- * of the earlier one and may be a rebuilt copy of it. With `has_gap`, the driver may have missed renames, and gives the
- * names that it last knew. */
+ * or NULL for one that is known to be gone. */
 typedef rowtap_status rowtap_rename_visitor(void *context, size_t table, const char *space, const char *local_name,
-                                            const char *const *columns, bool has_gap, rowtap_error **error);
+                                            const char *const *columns, rowtap_kinship kinship, rowtap_error **error);
 
 /* In the order of their jobs: the source, connections, the catalogue, splitting, reads and the log. Later releases add
  * only optional members, at the end.

@@ -154,9 +154,12 @@ rowtap_status chain_log_trace(void *opened, const rowtap_earlier_table *tables, 
             trace.columns && names ? trace_table(log->source, &tables[i], &trace, names, error) : FAIL_NO_MEMORY(error);
         const rowtap_table *is = rowtap_schema_table(trace.schema);
         if (status == ROWTAP_OK)
-            status = visit(context, i, is->space, is->local_name, names, trace.has_gap, error);
+            status = visit(context, i, is->space, is->local_name, names,
+                           trace.has_gap ? ROWTAP_KINSHIP_LOST : ROWTAP_KINSHIP_PROVED, error);
+        for (size_t n = 0; status == ROWTAP_OK && n < trace.count; n++)
+            names[n] = rowtap_schema_column(tables[i].schema, n)->name;
         if (status == ROWTAP_OK && trace.is_name_reused)
-            status = visit(context, i, was->space, was->local_name, NULL, false, error);
+            status = visit(context, i, was->space, was->local_name, names, ROWTAP_KINSHIP_HEIR, error);
         memory_free(names);
         memory_free(trace.columns);
         rowtap_schema_free(trace.schema);

@@ -15,7 +15,7 @@ static rowtap_status parse_table(cursor *in, departed_list *list)
     table->schema = schema;
     table->since = point_decode(in);
     table->aliases = optional_text_decode(in);
-    table->kinship = choice_decode(in, KINSHIP_LOST);
+    table->kinship = choice_decode(in, ROWTAP_KINSHIP_LOST);
     return decoded_so_far(in);
 }
 

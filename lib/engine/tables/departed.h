@@ -3,24 +3,16 @@
 #ifndef ROWTAP_ENGINE_TABLES_DEPARTED_H
 #define ROWTAP_ENGINE_TABLES_DEPARTED_H
 
-#include <rowtap/position.h>
-#include <rowtap/schema.h>
+#include <rowtap/driver.h>
 
 #include "base/buffer.h"
-
-/* How sure it is that a table has the rows of an earlier one. */
-typedef enum kinship {
-    KINSHIP_PROVED, /* the driver has traced it, and each of its columns */
-    KINSHIP_HEIR,   /* it took a name that the earlier one had, so it may be a rebuilt copy */
-    KINSHIP_LOST,   /* a part of the history is missing, so any table that looks the same may have them */
-} kinship;
 
 /* A table as it was at the point `since`. */
 typedef struct ancestor {
     const rowtap_schema *schema;
     rowtap_point since;
-    const char *aliases; /* may be NULL */
-    kinship kinship;     /* with the table that the rules name */
+    const char *aliases;    /* may be NULL */
+    rowtap_kinship kinship; /* with the table that the rules name */
 } ancestor;
 
 typedef struct departed_list {

@@ -43,17 +43,23 @@ static void suspect(const lineage *found, const rowtap_schema *schema, const cha
                                 column, table, former, option, former, table);
 }
 
-/* A column that a rule names has gone, so any new one may be it. */
+/* If a column that a rule names has gone, any new one may be it. If another has gone, that one may have taken its name,
+ * and a new one in its place may be it. */
 static void suspect_new_columns(const lineage *found, const descendant *successor, const rowtap_schema *schema,
                                 alias_set *aliases)
 {
     const rowtap_schema *earlier = successor->today;
-    for (size_t i = 0; i < earlier->table.column_count; i++) {
-        const char *was = earlier->columns[i].name;
-        const char *named = has_column(schema, was) ? NULL : name_in_rules(found, successor, was);
+    bool has_lost_one = false;
+    for (size_t i = 0; i < earlier->table.column_count; i++)
+        has_lost_one |= !has_column(schema, earlier->columns[i].name);
+    for (size_t i = 0; has_lost_one && i < earlier->table.column_count; i++) {
+        const rowtap_column *was = &earlier->columns[i];
+        const char *named = name_in_rules(found, successor, was->name);
+        bool is_gone = named && !has_column(schema, was->name);
         for (size_t n = 0; named && n < schema->table.column_count; n++) {
-            if (!has_column(earlier, schema->columns[n].name))
-                suspect(found, schema, schema->columns[n].name, named, aliases);
+            const rowtap_column *is = &schema->columns[n];
+            if ((is_gone || (n == i && is->type == was->type)) && !has_column(earlier, is->name))
+                suspect(found, schema, is->name, named, aliases);
         }
     }
 }
@@ -85,9 +91,9 @@ static void suspect_swapped_columns(const lineage *found, const descendant *succ
 static void inherit(const lineage *found, const descendant *successor, const rowtap_schema *schema, alias_set *aliases)
 {
     aliases_add_all(aliases, &successor->aliases);
-    if (successor->kinship != KINSHIP_PROVED)
+    if (successor->kinship != ROWTAP_KINSHIP_PROVED)
         suspect_new_columns(found, successor, schema, aliases);
-    if (successor->kinship == KINSHIP_LOST)
+    if (successor->kinship == ROWTAP_KINSHIP_LOST)
         suspect_swapped_columns(found, successor, schema, aliases);
 }
 
@@ -108,7 +114,7 @@ static void inherit_from_lost(const lineage *found, const rowtap_schema *previou
     for (size_t i = 0; i < found->count; i++) {
         const descendant *lost = &found->items[i];
         const rowtap_table *was = &lost->today->table;
-        if (lost->kinship != KINSHIP_LOST || text_equal(was->name, name) || !resembles(lost->today, schema) ||
+        if (lost->kinship != ROWTAP_KINSHIP_LOST || text_equal(was->name, name) || !resembles(lost->today, schema) ||
             (previous && resembles(lost->today, previous)))
             continue;
         size_t known = aliases->count;
@@ -191,9 +197,9 @@ static void append_departed(const lineage *found, const descendant *successor, b
 {
     ancestor table = *ancestor_of(found, successor);
     const char *aliases = NULL;
-    if (successor->kinship == KINSHIP_LOST || point_before((rowtap_point){0}, found->traced_until)) {
+    if (successor->kinship == ROWTAP_KINSHIP_LOST || point_before((rowtap_point){0}, found->traced_until)) {
         text->failed |= !aliases_print(&successor->aliases, &aliases);
-        rowtap_point since = successor->kinship == KINSHIP_LOST ? (rowtap_point){0} : found->traced_until;
+        rowtap_point since = successor->kinship == ROWTAP_KINSHIP_LOST ? (rowtap_point){0} : found->traced_until;
         table = (ancestor){successor->today, since, aliases, successor->kinship};
         departed_append(text, &table);
     } else if (successor->is_traced) {

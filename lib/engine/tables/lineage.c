@@ -76,7 +76,7 @@ static rowtap_status add_stored_ancestors(lineage *found, rowtap_error **error)
     for (size_t i = 0; i < offset_table_count(found->offset); i++) {
         const rowtap_table_progress *table = rowtap_offset_table(found->offset, i);
         rowtap_point since = phase_is_followed(table->phase) ? head->position.point : table->since;
-        TRY(add_ancestor(found, (ancestor){table->schema, since, table->aliases, KINSHIP_PROVED}, true, error));
+        TRY(add_ancestor(found, (ancestor){table->schema, since, table->aliases, ROWTAP_KINSHIP_PROVED}, true, error));
     }
     TRY(departed_parse(head->departed, &found->departed, error));
     for (size_t i = 0; i < found->departed.count; i++)
@@ -123,13 +123,14 @@ static rowtap_status carry_columns(descendant *successor, const ancestor *earlie
 }
 
 static rowtap_status add_descendant(lineage *found, size_t index, const rowtap_table *today, const char *const *columns,
-                                    kinship sureness, rowtap_error **error)
+                                    rowtap_kinship kinship, rowtap_error **error)
 {
     const ancestor *earlier = &found->ancestors[index].table;
     if (!ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
         return FAIL_NO_MEMORY(error);
     descendant *successor = &found->items[found->count];
-    *successor = (descendant){.ancestor = index, .kinship = MAX(sureness, earlier->kinship), .is_traced = columns};
+    *successor = (descendant){
+        .ancestor = index, .kinship = MAX(kinship, earlier->kinship), .is_traced = kinship == ROWTAP_KINSHIP_PROVED};
     TRY(rowtap_schema_new(today->space, today->local_name, bytes_of(NULL, 0), &successor->today, error));
     found->count++;
     return carry_columns(successor, earlier, columns, error);
@@ -149,16 +150,16 @@ static rowtap_status note_sighting(sighting *seen, const rowtap_schema *describe
 }
 
 static rowtap_status visit(void *context, size_t table, const char *space, const char *local_name,
-                           const char *const *columns, bool has_gap, rowtap_error **error)
+                           const char *const *columns, rowtap_kinship kinship, rowtap_error **error)
 {
     const tracing *work = context;
-    const rowtap_schema *earlier = work->earlier[table].schema;
     rowtap_table today = {.space = space, .local_name = local_name};
-    if (table >= work->asked_count)
-        return columns ? note_sighting(&work->sightings[table - work->asked_count], earlier, &today, columns, error)
-                       : ROWTAP_OK;
-    kinship sureness = has_gap ? KINSHIP_LOST : columns ? KINSHIP_PROVED : KINSHIP_HEIR;
-    return add_descendant(work->found, work->asked[table], &today, columns, sureness, error);
+    if (table < work->asked_count)
+        return add_descendant(work->found, work->asked[table], &today, columns, kinship, error);
+    if (kinship == ROWTAP_KINSHIP_HEIR)
+        return ROWTAP_OK;
+    return note_sighting(&work->sightings[table - work->asked_count], work->earlier[table].schema, &today, columns,
+                         error);
 }
 
 /* Lists the ancestors for the driver. One that it cannot trace is taken to have kept its name. A table of the offset
@@ -171,9 +172,9 @@ static rowtap_status list_ancestors(tracing *work, rowtap_error **error)
         const ancestor *earlier = &found->ancestors[i].table;
         bool has_no_point = found->ancestors[i].is_in_offset && !point_before((rowtap_point){0}, earlier->since);
         if (!can_trace || has_no_point) {
-            TRY(add_descendant(found, i, &earlier->schema->table, NULL, KINSHIP_HEIR, error));
-        } else if (!found->log || earlier->kinship == KINSHIP_LOST) {
-            TRY(add_descendant(found, i, &earlier->schema->table, NULL, KINSHIP_LOST, error));
+            TRY(add_descendant(found, i, &earlier->schema->table, NULL, ROWTAP_KINSHIP_HEIR, error));
+        } else if (!found->log || earlier->kinship == ROWTAP_KINSHIP_LOST) {
+            TRY(add_descendant(found, i, &earlier->schema->table, NULL, ROWTAP_KINSHIP_LOST, error));
         } else {
             work->earlier[work->asked_count] =
                 (rowtap_earlier_table){earlier->schema, found->is_history_lost ? (rowtap_point){0} : earlier->since};

@@ -20,8 +20,8 @@ typedef struct descendant {
     rowtap_schema *today; /* the ancestor's, with today's names, and without the driver's detail */
     size_t ancestor;
     alias_set aliases;
-    kinship kinship;
-    bool is_traced;    /* the driver has told what the columns are called */
+    rowtap_kinship kinship;
+    bool is_traced;    /* it is the ancestor itself, by the driver's proof */
     bool is_inherited; /* by a copy that starts now */
 } descendant;
 

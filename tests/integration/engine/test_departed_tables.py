@@ -1,13 +1,19 @@
 """Rules stay with rows that the capture loses sight of: outside the patterns, set aside, or in a lost history."""
 
+import json
+import os
+import random
+
 import pytest
 
 from harness.binlog import purge_log, streaming
 from harness.hidden import assert_shows, capture, renames, run_until_shown
-from harness.recovery import SERVERS
+from harness.recovery import SERVERS, break_table
+from harness.sizes import tiered_seeds
 
 pytestmark = pytest.mark.servers(*SERVERS)
 
+SEED = int(os.environ.get("ROWTAP_SEED", "1"))
 LOOKS_THE_SAME = "(id INT PRIMARY KEY, v INT, secret VARCHAR(20), note VARCHAR(20))"
 # The option, its rule, and what is left of the table.
 RULES = [
@@ -167,3 +173,74 @@ def test_a_table_that_only_looks_the_same_is_freed_as_the_warning_says(db, new_h
     host.restart({"columns.exclude": None, "copy_again": db.table("u")})
     del host.options["copy_again"]
     run_until_shown(host, "u", "SELECT * FROM u")
+
+
+class Wanderer:
+    """Renames the table that has the secret, its columns, and two tables that look like it."""
+
+    TABLES = ("t", "u", "w", "x", "y", "away", "away2")
+    COLUMNS = ("secret", "note", "s2", "s3")
+
+    def __init__(self, host, chance):
+        self.host, self.db, self.chance = host, host.db, chance
+        self.tables = ["t", "u", "w"]  # the first has the secret
+        self.columns = ["secret", "note"]  # of that table, likewise
+
+    def rename(self, names, choices, prefix=""):
+        index = self.chance.choice([0, *range(len(names))])
+        new = self.chance.choice([name for name in choices if name not in names])
+        run(self.db, f"{prefix}{names[index]} {new}")
+        names[index] = new
+
+    def rebuild(self):
+        """As an online schema change does on MySQL. On PostgreSQL, it makes the table unfit or fit."""
+        table = self.tables[0]
+        if self.db.engine == "postgres":
+            self.db.run(f"ALTER TABLE {table} REPLICA IDENTITY {self.chance.choice(['NOTHING', 'DEFAULT'])}")
+            return
+        self.db.run(f"CREATE TABLE _{table}_new LIKE {table}; INSERT INTO _{table}_new SELECT * FROM {table}")
+        self.db.run(f"RENAME TABLE {table} TO _{table}_old, _{table}_new TO {table}; DROP TABLE _{table}_old")
+
+    def rewrite(self):
+        table = self.chance.choice(self.tables)
+        if self.db.engine == "postgres":
+            self.db.run(f"ALTER TABLE {table} ALTER v TYPE BIGINT USING v + 1")
+        else:
+            break_table(self.db, table)
+
+    def listen(self):
+        if not self.host.process:
+            self.host.start()
+        for _ in range(self.chance.choice([1, 3, 10, 30])):
+            self.host.poll(10)
+
+    def step(self):
+        actions = {
+            "table": lambda: self.rename(self.tables, self.TABLES),
+            "column": lambda: self.rename(self.columns, self.COLUMNS, f"{self.tables[0]}."),
+            "rebuild": self.rebuild,
+            "rewrite": self.rewrite,
+            "kill": lambda: self.host.process and self.host.kill(),
+            "listen": self.listen,
+        }
+        (action,) = self.chance.choices(list(actions), [6, 2, 1, 1, 1, 4])
+        actions[action]()
+        print(action, self.tables, self.columns)
+
+
+@pytest.mark.parametrize("seed", tiered_seeds(quick=[SEED], slow=[SEED + 1], full_size=range(SEED + 2, SEED + 12)))
+def test_random_renames_show_nothing_hidden(db, new_host, seed):
+    for table in ("u", "w"):
+        db.run(f"CREATE TABLE {table}{LOOKS_THE_SAME}; INSERT INTO {table} VALUES (1, 0, 'plain', 'a')")
+    options = {"tables.exclude": db.table("away*"), "accept": "rename" if seed % 2 else None}
+    host = capture(db, new_host, "columns.exclude", "secret", **options)
+    wanderer = Wanderer(host, random.Random(seed))
+    for _ in range(40):
+        wanderer.step()
+        assert "hidden" not in json.dumps(host.oracle.events)
+    if db.engine == "postgres":
+        db.run(f"ALTER TABLE {wanderer.tables[0]} REPLICA IDENTITY DEFAULT")
+    run(db, f"{wanderer.tables[0]} home")
+    wanderer.listen()
+    host.run_until(lambda: db.table("home") in host.oracle.tables and len(host.oracle.rows("home")) == 2)
+    assert "hidden" not in json.dumps(host.oracle.events)

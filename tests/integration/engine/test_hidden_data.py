@@ -221,6 +221,14 @@ def test_an_online_schema_change_between_renames(db, new_host, last):
 
 
 @pytest.mark.servers("m*")
+def test_an_online_schema_change_gives_the_hidden_name_to_another_column(db, new_host, migrate):
+    host = capture(db, new_host, "columns.exclude", "secret")
+    db.run("CREATE TABLE _t_new(id INT PRIMARY KEY, v INT, s2 VARCHAR(20), secret VARCHAR(20))")
+    migrate(host, "INSERT INTO _t_new SELECT * FROM t", "RENAME TABLE t TO _t_old, _t_new TO t")
+    assert_shows(host, "t", "SELECT id, v FROM t")
+
+
+@pytest.mark.servers("m*")
 def test_the_scratch_table_of_a_table_whose_rename_is_yet_to_be_read(db, new_host):
     host = capture(db, new_host, "columns.exclude", "secret")
     host.kill()

@@ -13,23 +13,25 @@
 /* A table's way through the renames. */
 typedef struct track {
     table_name name;
+    const char **columns; /* the current name of each of the earlier table's */
     bool is_gone;
 } track;
+
+typedef struct track_list {
+    track *items;
+    size_t count;
+    size_t capacity;
+} track_list;
 
 typedef struct traced_table {
     const rowtap_table *earlier;
     rowtap_point since;
     /* The table's own comes first. Each other is that of a table which was renamed to a name that one of them had left,
      * as the copy is at the end of an online schema change. */
-    track *tracks;
-    size_t track_count;
-    size_t track_capacity;
-    table_name *left; /* the names that they have left */
-    size_t left_count;
-    size_t left_capacity;
-    const char **columns; /* the current names */
-    bool has_skip;        /* the position's skip for its name, if any, belongs to this schema */
-    bool has_gap;         /* the log does not reach back far enough */
+    track_list tracks;
+    track_list left; /* each as it was when it left a name */
+    bool has_skip;   /* the position's skip for its name, if any, belongs to this schema */
+    bool has_gap;    /* the log does not reach back far enough */
 } traced_table;
 
 typedef struct tracing {
@@ -62,9 +64,9 @@ static bool take_column_rename(lexer *in, identifier *from, identifier *to)
 }
 
 /* The clauses of one ALTER all speak of the old names, so two of them can swap a pair. */
-static rowtap_status rename_columns(traced_table *table, const ddl_statement *statement, rowtap_error **error)
+static rowtap_status rename_columns(const char **columns, size_t count, const ddl_statement *statement,
+                                    rowtap_error **error)
 {
-    size_t count = table->earlier->column_count;
     bool *is_renamed = memory_new(count, sizeof *is_renamed);
     bool made = is_renamed != NULL;
     for (lexer in = statement->body; made && in.kind != TOKEN_END;) {
@@ -75,8 +77,8 @@ static rowtap_status rename_columns(traced_table *table, const ddl_statement *st
             continue;
         }
         for (size_t i = 0; made && i < count; i++) {
-            if (!is_renamed[i] && model_names_match(table->columns[i], from.text))
-                made = is_renamed[i] = memory_replace_text(&table->columns[i], to.text);
+            if (!is_renamed[i] && model_names_match(columns[i], from.text))
+                made = is_renamed[i] = memory_replace_text(&columns[i], to.text);
         }
     }
     memory_free(is_renamed);
@@ -93,40 +95,59 @@ static bool is_named(const ddl_statement *statement, size_t index, const track *
     return !one->is_gone && names(statement, index, &one->name);
 }
 
-static bool add_track(traced_table *table, const table_name *name)
+/* `columns` are copied. */
+static rowtap_status add_track(track_list *list, const table_name *name, const char *const *columns, size_t count,
+                               rowtap_error **error)
 {
-    if (!ARRAY_RESERVE(table->tracks, table->track_capacity, table->track_count + 1))
-        return false;
-    table->tracks[table->track_count++] = (track){.name = *name};
-    return true;
-}
-
-/* Moves the track that has the statement's table `index` on to `to`, or ends it for NULL. */
-static rowtap_status move(traced_table *table, const ddl_statement *statement, size_t index, const table_name *to,
-                          bool *is_moved, rowtap_error **error)
-{
-    for (size_t i = 0; i < table->track_count; i++) {
-        track *one = &table->tracks[i];
-        if (!is_named(statement, index, one))
-            continue;
-        if (!ARRAY_RESERVE(table->left, table->left_capacity, table->left_count + 1))
+    track added = {*name, memory_new(count, sizeof *columns), false};
+    if (!added.columns || !ARRAY_RESERVE(list->items, list->capacity, list->count + 1)) {
+        memory_free(added.columns);
+        return FAIL_NO_MEMORY(error);
+    }
+    list->items[list->count++] = added;
+    for (size_t i = 0; i < count; i++) {
+        if (!memory_replace_text(&added.columns[i], columns[i]))
             return FAIL_NO_MEMORY(error);
-        table->left[table->left_count++] = one->name;
-        *one = (track){to ? *to : one->name, !to};
-        *is_moved = true;
     }
     return ROWTAP_OK;
 }
 
+static void free_tracks(track_list *list, size_t column_count)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        for (size_t n = 0; n < column_count; n++)
+            memory_free(list->items[i].columns[n]);
+        memory_free(list->items[i].columns);
+    }
+    memory_free(list->items);
+}
+
+/* Moves the tracks that have the statement's table `index` on to `to`, or ends them for NULL. */
+static rowtap_status move(traced_table *table, const ddl_statement *statement, size_t index, const table_name *to,
+                          rowtap_error **error)
+{
+    for (size_t i = 0; i < table->tracks.count; i++) {
+        track *one = &table->tracks.items[i];
+        if (!is_named(statement, index, one))
+            continue;
+        TRY(add_track(&table->left, &one->name, one->columns, table->earlier->column_count, error));
+        one->name = to ? *to : one->name;
+        one->is_gone = !to;
+    }
+    return ROWTAP_OK;
+}
+
+/* A table that is on no track may be a copy of the last that left its new name. */
 static rowtap_status rename_table(traced_table *table, const ddl_statement *statement, size_t from,
                                   rowtap_error **error)
 {
     const table_name *to = &statement->tables[from + 1];
-    bool is_moved = false;
-    TRY(move(table, statement, from, to, &is_moved, error));
-    for (size_t i = 0; !is_moved && i < table->left_count; i++) {
-        if (names(statement, from + 1, &table->left[i]))
-            return add_track(table, to) ? ROWTAP_OK : FAIL_NO_MEMORY(error);
+    size_t left_before = table->left.count;
+    TRY(move(table, statement, from, to, error));
+    for (size_t i = left_before; table->left.count == left_before && i-- > 0;) {
+        const track *last = &table->left.items[i];
+        if (names(statement, from + 1, &last->name))
+            return add_track(&table->tracks, to, last->columns, table->earlier->column_count, error);
     }
     return ROWTAP_OK;
 }
@@ -134,13 +155,16 @@ static rowtap_status rename_table(traced_table *table, const ddl_statement *stat
 static rowtap_status apply(traced_table *table, const ddl_statement *statement, rowtap_error **error)
 {
     bool renames = statement->kind == STATEMENT_RENAME;
-    if ((statement->kind == STATEMENT_ALTER_TABLE || (renames && statement->also_alters)) && statement->table_count &&
-        is_named(statement, 0, &table->tracks[0]))
-        TRY(rename_columns(table, statement, error));
+    bool alters =
+        (statement->kind == STATEMENT_ALTER_TABLE || (renames && statement->also_alters)) && statement->table_count;
+    for (size_t i = 0; alters && i < table->tracks.count; i++) {
+        if (is_named(statement, 0, &table->tracks.items[i]))
+            TRY(rename_columns(table->tracks.items[i].columns, table->earlier->column_count, statement, error));
+    }
     for (size_t i = 0; renames && i + 1 < statement->table_count; i += 2)
         TRY(rename_table(table, statement, i, error));
     for (size_t i = 0; statement->kind >= STATEMENT_DROP_TABLES && i < statement->table_count; i++)
-        TRY(move(table, statement, i, NULL, &(bool){false}, error));
+        TRY(move(table, statement, i, NULL, error));
     return ROWTAP_OK;
 }
 
@@ -179,7 +203,8 @@ static rowtap_point in_scan(rowtap_point point)
     return (rowtap_point){0, point.file, point.offset};
 }
 
-static bool start_table(traced_table *table, const rowtap_earlier_table *earlier, const log_reader *reader)
+static rowtap_status start_table(traced_table *table, const rowtap_earlier_table *earlier, const log_reader *reader,
+                                 rowtap_error **error)
 {
     const binlog_position *position = &reader->position;
     table_name name;
@@ -194,11 +219,14 @@ static bool start_table(traced_table *table, const rowtap_earlier_table *earlier
         table->since = in_scan(position->point);
     for (size_t i = 0; position->skip_count && i < reader->tables.count; i++)
         table->has_skip |= reader->tables.items[i].schema == earlier->schema;
-    table->columns = memory_new(table->earlier->column_count, sizeof *table->columns);
-    bool made = table->columns && add_track(table, &name);
-    for (size_t i = 0; made && i < table->earlier->column_count; i++)
-        made = memory_replace_text(&table->columns[i], rowtap_schema_column(earlier->schema, i)->name);
-    return made;
+    const char **columns = memory_new(table->earlier->column_count, sizeof *columns);
+    if (!columns)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < table->earlier->column_count; i++)
+        columns[i] = rowtap_schema_column(earlier->schema, i)->name;
+    rowtap_status status = add_track(&table->tracks, &name, columns, table->earlier->column_count, error);
+    memory_free(columns);
+    return status;
 }
 
 static rowtap_status scan_from(tracing *work, rowtap_point from, rowtap_error **error)
@@ -232,19 +260,18 @@ static rowtap_status scan(tracing *work, rowtap_error **error)
 static rowtap_status trace(tracing *work, const rowtap_earlier_table *tables, rowtap_rename_visitor *visit,
                            void *context, rowtap_error **error)
 {
-    for (size_t i = 0; i < work->count; i++) {
-        if (!start_table(&work->tables[i], &tables[i], work->reader))
-            return FAIL_NO_MEMORY(error);
-    }
+    for (size_t i = 0; i < work->count; i++)
+        TRY(start_table(&work->tables[i], &tables[i], work->reader, error));
     TRY(scan(work, error));
     for (size_t i = 0; i < work->count; i++) {
         const traced_table *table = &work->tables[i];
-        for (size_t n = 0; n < table->track_count; n++) {
-            const track *one = &table->tracks[n];
-            bool has_gap = n == 0 && table->has_gap;
-            if (!one->is_gone || has_gap)
-                TRY(visit(context, i, one->name.space.text, one->name.name.text, n ? NULL : table->columns, has_gap,
-                          error));
+        for (size_t n = 0; n < table->tracks.count; n++) {
+            const track *one = &table->tracks.items[n];
+            rowtap_kinship kinship = n                ? ROWTAP_KINSHIP_HEIR
+                                     : table->has_gap ? ROWTAP_KINSHIP_LOST
+                                                      : ROWTAP_KINSHIP_PROVED;
+            if (!one->is_gone || kinship == ROWTAP_KINSHIP_LOST)
+                TRY(visit(context, i, one->name.space.text, one->name.name.text, one->columns, kinship, error));
         }
     }
     return ROWTAP_OK;
@@ -258,12 +285,9 @@ rowtap_status log_trace(void *log, const rowtap_earlier_table *tables, size_t co
         return FAIL_NO_MEMORY(error);
     rowtap_status status = trace(&work, tables, visit, context, error);
     *until = (rowtap_point){work.reader->position.epoch, work.end.file, work.end.offset};
-    for (size_t i = 0; i < count && work.tables[i].columns; i++) {
-        for (size_t n = 0; n < work.tables[i].earlier->column_count; n++)
-            memory_free(work.tables[i].columns[n]);
-        memory_free(work.tables[i].columns);
-        memory_free(work.tables[i].tracks);
-        memory_free(work.tables[i].left);
+    for (size_t i = 0; i < count && work.tables[i].earlier; i++) {
+        free_tracks(&work.tables[i].tracks, work.tables[i].earlier->column_count);
+        free_tracks(&work.tables[i].left, work.tables[i].earlier->column_count);
     }
     memory_free(work.tables);
     buffer_free(&work.text);

@@ -30,7 +30,8 @@ static rowtap_status visit_table(const tracing *work, const PGresult *result, in
         if (column)
             names[column - table->columns] = pg_cell_text(&cells);
     }
-    rowtap_status status = work->visit(work->context, (size_t)ordinal - 1, space, local_name, names, false, error);
+    rowtap_status status =
+        work->visit(work->context, (size_t)ordinal - 1, space, local_name, names, ROWTAP_KINSHIP_PROVED, error);
     memory_free(names);
     return status;
 }
