@@ -2,6 +2,7 @@
 stands for both.
 
   notes.blob, latest.blob  offsets with every kind of note
+  departed.blob            one with a table that has left the patterns, and has a rule
   stores.tar.gz            a whole chain store with set changes, and each target as it stood part of the way through it
   facts.json               the server's rows at the end
 """
@@ -85,6 +86,15 @@ def make_blobs(db, folder, scratch):
         (folder / "latest.blob").write_bytes(host.offset)
 
 
+def make_departed_blob(db, folder):
+    db.run("CREATE TABLE people(id int PRIMARY KEY, secret text); CREATE TABLE other(id int PRIMARY KEY)")
+    with Host(db, options={"columns.exclude": "public.people: secret"}) as host:
+        host.run_until_caught_up()
+        db.run("CREATE SCHEMA away; ALTER TABLE people SET SCHEMA away")
+        host.run_until_event("drop")
+        (folder / "departed.blob").write_bytes(host.offset)
+
+
 class Readers:
     """One capture of the chain store into each target."""
 
@@ -151,6 +161,7 @@ def make(folder, without_owner):
         Command(Path(name)) as rowtap,
     ):
         make_blobs(server.new_database("notes"), folder, Path(name))
+        make_departed_blob(server.new_database("departed"), folder)
         db = server.new_database("shop")
         readers = Readers(Store(rowtap, db, "chain"), server.new_database("copies"), broker)
         rows = make_stores(db, folder, readers, without_owner)

@@ -187,3 +187,7 @@ def test_a_blob_keeps_its_notes(folder):
     assert tables["events"]["scope"] == {"any": [{"columns": ["day"], "from": [10], "to": [20]}]}
     assert "had the type of a column changed" in tables["prices"]["reason"]
     assert "no replica identity" in tables["keyless"]["reason"]
+    departed = (folder / "departed.blob").read_bytes()
+    assert rewritten(departed) == departed
+    assert b"secret".hex().encode() in departed
+    assert [table["table"] for table in shown(departed)["chw"]] == ["public.other"]

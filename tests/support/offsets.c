@@ -193,6 +193,7 @@ static rowtap_head random_head(uint64_t *seed)
     rowtap_head head = sample_head(0);
     head.key_order = random_below(seed, 8) ? "default" : "binary";
     head.selection = random_below(seed, 8) ? "shop.t1(c0)" : NULL;
+    head.departed = random_below(seed, 8) ? NULL : "7300";
     head.generation = random_below(seed, 8) ? 3 : UINT32_MAX;
     head.position.point = random_point(seed);
     head.position.state = coin(seed) ? "0-1-77,1-2-9" : NULL;
@@ -302,7 +303,8 @@ static bool heads_equal(const rowtap_head *a, const rowtap_head *b)
 {
     return text_equal(a->driver, b->driver) && text_equal(a->identity, b->identity) &&
            text_equal(a->key_order, b->key_order) && text_equal(a->selection, b->selection) &&
-           a->generation == b->generation && !rowtap_point_compare(a->position.point, b->position.point) &&
+           text_equal(a->departed, b->departed) && a->generation == b->generation &&
+           !rowtap_point_compare(a->position.point, b->position.point) &&
            text_equal(a->position.text, b->position.text) && text_equal(a->position.state, b->position.state) &&
            text_equal(a->transaction, b->transaction) && a->ordinal == b->ordinal && a->begun == b->begun &&
            xids_equal(a->pending_xids, a->pending_count, b->pending_xids, b->pending_count);

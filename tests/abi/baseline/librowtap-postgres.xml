@@ -187,7 +187,7 @@
     <var-decl name="order_plan" type-id="8932a9a5" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="2176">
-    <var-decl name="log_trace" type-id="52eeed08" visibility="default" />
+    <var-decl name="log_trace" type-id="617c4e4c" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="2240">
     <var-decl name="restrict_reads" type-id="de046464" visibility="default" />
@@ -245,7 +245,7 @@
     <var-decl name="position" type-id="80f4b756" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="rowtap_head" size-in-bits="1280" is-struct="yes" visibility="default" id="b36e116f">
+  <class-decl name="rowtap_head" size-in-bits="1344" is-struct="yes" visibility="default" id="b36e116f">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="size" type-id="b59d7dce" visibility="default" />
    </data-member>
@@ -293,6 +293,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="1216">
     <var-decl name="lists_all_tables" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1280">
+    <var-decl name="departed" type-id="80f4b756" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="rowtap_log_extent" size-in-bits="576" is-struct="yes" visibility="default" id="950b867a">
@@ -612,6 +615,12 @@
    <enumerator name="ROWTAP_CONDITION_ANY" value="5" />
    <enumerator name="ROWTAP_CONDITION_NONE" value="6" />
   </enum-decl>
+  <enum-decl name="rowtap_kinship" id="d3f75bf2">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_KINSHIP_PROVED" value="0" />
+   <enumerator name="ROWTAP_KINSHIP_HEIR" value="1" />
+   <enumerator name="ROWTAP_KINSHIP_LOST" value="2" />
+  </enum-decl>
   <enum-decl name="rowtap_option_kind" id="4006bb6a">
    <underlying-type type-id="9cac1fee" />
    <enumerator name="ROWTAP_OPTION_TEXT" value="0" />
@@ -832,15 +841,6 @@
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
-  <function-type size-in-bits="64" id="5bedf35b">
-   <parameter type-id="eaa32e2f" />
-   <parameter type-id="b59d7dce" />
-   <parameter type-id="80f4b756" />
-   <parameter type-id="80f4b756" />
-   <parameter type-id="13956559" />
-   <parameter type-id="176458bd" />
-   <return type-id="40326cd8" />
-  </function-type>
   <function-type size-in-bits="64" id="609191f2">
    <parameter type-id="eaa32e2f" />
    <parameter type-id="b59d7dce" />
@@ -907,21 +907,22 @@
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
+  <function-type size-in-bits="64" id="a2adc91c">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="13956559" />
+   <parameter type-id="379ed896" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
   <function-type size-in-bits="64" id="b2a56b36">
    <parameter type-id="eaa32e2f" />
    <parameter type-id="d5681a0c" />
    <parameter type-id="b59d7dce" />
    <parameter type-id="5d6479ae" />
    <parameter type-id="5d6479ae" />
-   <parameter type-id="176458bd" />
-   <return type-id="40326cd8" />
-  </function-type>
-  <function-type size-in-bits="64" id="c32c0526">
-   <parameter type-id="eaa32e2f" />
-   <parameter type-id="0d162dbd" />
-   <parameter type-id="b59d7dce" />
-   <parameter type-id="4e892818" />
-   <parameter type-id="eaa32e2f" />
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
@@ -937,6 +938,16 @@
    <parameter type-id="c78a58b7" />
    <parameter type-id="b59d7dce" />
    <parameter type-id="78c01427" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
+  <function-type size-in-bits="64" id="d8a2bfea">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="0d162dbd" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="4e892818" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="a13dd1dd" />
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
@@ -981,10 +992,10 @@
   <pointer-type-def type-id="cd4f4ff6" size-in-bits="64" id="45fb4a18" />
   <pointer-type-def type-id="5ac98359" size-in-bits="64" id="4e892818" />
   <pointer-type-def type-id="23b0908e" size-in-bits="64" id="4e97c3c8" />
-  <pointer-type-def type-id="c32c0526" size-in-bits="64" id="52eeed08" />
   <pointer-type-def type-id="b2a56b36" size-in-bits="64" id="55c16f88" />
   <pointer-type-def type-id="809c4e75" size-in-bits="64" id="58ff3e89" />
   <pointer-type-def type-id="9c313c2d" size-in-bits="64" id="5d6479ae" />
+  <pointer-type-def type-id="d8a2bfea" size-in-bits="64" id="617c4e4c" />
   <pointer-type-def type-id="08aa4456" size-in-bits="64" id="63292120" />
   <pointer-type-def type-id="eaa32e2f" size-in-bits="64" id="63e171df" />
   <pointer-type-def type-id="efaf5cd5" size-in-bits="64" id="68bc7051" />
@@ -1096,6 +1107,7 @@
   <typedef-decl name="rowtap_earlier_table" type-id="68c5309c" id="296c8fd5" />
   <typedef-decl name="rowtap_error" type-id="87b76ca5" id="a577a220" />
   <typedef-decl name="rowtap_head" type-id="b36e116f" id="4259d220" />
+  <typedef-decl name="rowtap_kinship" type-id="d3f75bf2" id="379ed896" />
   <typedef-decl name="rowtap_log_extent" type-id="950b867a" id="ccbeeda5" />
   <typedef-decl name="rowtap_log_status" type-id="990b2ae8" id="fc8224bb" />
   <typedef-decl name="rowtap_lookup_request" type-id="4ad19d79" id="26846ba2" />
@@ -1110,7 +1122,7 @@
   <typedef-decl name="rowtap_read_request" type-id="bbded657" id="8d9f893c" />
   <typedef-decl name="rowtap_record" type-id="4151ce80" id="5311d1b3" />
   <typedef-decl name="rowtap_record_kind" type-id="50c9093a" id="7a2ee876" />
-  <typedef-decl name="rowtap_rename_visitor" type-id="5bedf35b" id="5ac98359" />
+  <typedef-decl name="rowtap_rename_visitor" type-id="a2adc91c" id="5ac98359" />
   <typedef-decl name="rowtap_replay" type-id="4f64e19d" id="c46e0601" />
   <typedef-decl name="rowtap_reporter" type-id="6790e3b5" id="54afd703" />
   <typedef-decl name="rowtap_schema" type-id="a3eb0502" id="973c9af1" />

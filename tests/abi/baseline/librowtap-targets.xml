@@ -32,7 +32,7 @@
   </class-decl>
   <class-decl name="rowtap_offset" is-struct="yes" visibility="default" is-declaration-only="yes" id="68e36b9e" />
   <class-decl name="rowtap_schema" is-struct="yes" visibility="default" is-declaration-only="yes" id="a3eb0502" />
-  <class-decl name="rowtap_target" size-in-bits="1088" is-struct="yes" visibility="default" id="55e30354">
+  <class-decl name="rowtap_target" size-in-bits="1152" is-struct="yes" visibility="default" id="55e30354">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="size" type-id="b59d7dce" visibility="default" />
    </data-member>
@@ -86,6 +86,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="1024">
     <var-decl name="compare_finish" type-id="cc5abb3b" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1088">
+    <var-decl name="abandon" type-id="b7f9d8e6" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="rowtap_target_state" size-in-bits="256" is-struct="yes" visibility="default" id="95da0782">

@@ -469,7 +469,7 @@
     <var-decl name="order_plan" type-id="8932a9a5" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="2176">
-    <var-decl name="log_trace" type-id="52eeed08" visibility="default" />
+    <var-decl name="log_trace" type-id="617c4e4c" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="2240">
     <var-decl name="restrict_reads" type-id="de046464" visibility="default" />
@@ -594,7 +594,7 @@
     <var-decl name="watermark" type-id="532590fa" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="rowtap_head" size-in-bits="1280" is-struct="yes" visibility="default" id="b36e116f">
+  <class-decl name="rowtap_head" size-in-bits="1344" is-struct="yes" visibility="default" id="b36e116f">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="size" type-id="b59d7dce" visibility="default" />
    </data-member>
@@ -642,6 +642,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="1216">
     <var-decl name="lists_all_tables" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1280">
+    <var-decl name="departed" type-id="80f4b756" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="rowtap_hooks" size-in-bits="384" is-struct="yes" visibility="default" id="6e2775bf">
@@ -1214,7 +1217,7 @@
     <var-decl name="new_copy_cause" type-id="d1617432" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="rowtap_target" size-in-bits="1088" is-struct="yes" visibility="default" id="55e30354">
+  <class-decl name="rowtap_target" size-in-bits="1152" is-struct="yes" visibility="default" id="55e30354">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="size" type-id="b59d7dce" visibility="default" />
    </data-member>
@@ -1268,6 +1271,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="1024">
     <var-decl name="compare_finish" type-id="cc5abb3b" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1088">
+    <var-decl name="abandon" type-id="b7f9d8e6" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="rowtap_target_state" size-in-bits="256" is-struct="yes" visibility="default" id="95da0782">
@@ -1343,6 +1349,12 @@
    <enumerator name="ROWTAP_CONDITION_ALL" value="4" />
    <enumerator name="ROWTAP_CONDITION_ANY" value="5" />
    <enumerator name="ROWTAP_CONDITION_NONE" value="6" />
+  </enum-decl>
+  <enum-decl name="rowtap_kinship" id="d3f75bf2">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="ROWTAP_KINSHIP_PROVED" value="0" />
+   <enumerator name="ROWTAP_KINSHIP_HEIR" value="1" />
+   <enumerator name="ROWTAP_KINSHIP_LOST" value="2" />
   </enum-decl>
   <enum-decl name="rowtap_op" id="9e9e9a45">
    <underlying-type type-id="9cac1fee" />
@@ -2369,15 +2381,6 @@
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
-  <function-type size-in-bits="64" id="5bedf35b">
-   <parameter type-id="eaa32e2f" />
-   <parameter type-id="b59d7dce" />
-   <parameter type-id="80f4b756" />
-   <parameter type-id="80f4b756" />
-   <parameter type-id="13956559" />
-   <parameter type-id="176458bd" />
-   <return type-id="40326cd8" />
-  </function-type>
   <function-type size-in-bits="64" id="609191f2">
    <parameter type-id="eaa32e2f" />
    <parameter type-id="b59d7dce" />
@@ -2473,6 +2476,16 @@
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
+  <function-type size-in-bits="64" id="a2adc91c">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="13956559" />
+   <parameter type-id="379ed896" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
+  </function-type>
   <function-type size-in-bits="64" id="a30728c4">
    <parameter type-id="eaa32e2f" />
    <parameter type-id="26a90f95" />
@@ -2489,15 +2502,6 @@
    <parameter type-id="b59d7dce" />
    <parameter type-id="5d6479ae" />
    <parameter type-id="5d6479ae" />
-   <parameter type-id="176458bd" />
-   <return type-id="40326cd8" />
-  </function-type>
-  <function-type size-in-bits="64" id="c32c0526">
-   <parameter type-id="eaa32e2f" />
-   <parameter type-id="0d162dbd" />
-   <parameter type-id="b59d7dce" />
-   <parameter type-id="4e892818" />
-   <parameter type-id="eaa32e2f" />
    <parameter type-id="176458bd" />
    <return type-id="40326cd8" />
   </function-type>
@@ -2525,6 +2529,16 @@
    <parameter type-id="eaa32e2f" />
    <parameter type-id="402049c1" />
    <return type-id="c894953d" />
+  </function-type>
+  <function-type size-in-bits="64" id="d8a2bfea">
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="0d162dbd" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="4e892818" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="a13dd1dd" />
+   <parameter type-id="176458bd" />
+   <return type-id="40326cd8" />
   </function-type>
   <function-type size-in-bits="64" id="e0547743">
    <parameter type-id="eaa32e2f" />
@@ -2620,7 +2634,6 @@
   <pointer-type-def type-id="374b94c0" size-in-bits="64" id="4e7fbaaa" />
   <pointer-type-def type-id="5ac98359" size-in-bits="64" id="4e892818" />
   <pointer-type-def type-id="23b0908e" size-in-bits="64" id="4e97c3c8" />
-  <pointer-type-def type-id="c32c0526" size-in-bits="64" id="52eeed08" />
   <pointer-type-def type-id="6c992f74" size-in-bits="64" id="532590fa" />
   <pointer-type-def type-id="f7df7dc4" size-in-bits="64" id="5378418d" />
   <pointer-type-def type-id="73e074dd" size-in-bits="64" id="55270e7e" />
@@ -2630,6 +2643,7 @@
   <pointer-type-def type-id="809c4e75" size-in-bits="64" id="58ff3e89" />
   <pointer-type-def type-id="f9dfccf5" size-in-bits="64" id="5a3a76de" />
   <pointer-type-def type-id="9c313c2d" size-in-bits="64" id="5d6479ae" />
+  <pointer-type-def type-id="d8a2bfea" size-in-bits="64" id="617c4e4c" />
   <pointer-type-def type-id="08aa4456" size-in-bits="64" id="63292120" />
   <pointer-type-def type-id="eaa32e2f" size-in-bits="64" id="63e171df" />
   <pointer-type-def type-id="4651d998" size-in-bits="64" id="64d9b336" />
@@ -2814,6 +2828,7 @@
   <typedef-decl name="rowtap_head" type-id="b36e116f" id="4259d220" />
   <typedef-decl name="rowtap_hooks" type-id="6e2775bf" id="16fcf186" />
   <typedef-decl name="rowtap_key_part" type-id="389cfe64" id="e4ad010f" />
+  <typedef-decl name="rowtap_kinship" type-id="d3f75bf2" id="379ed896" />
   <typedef-decl name="rowtap_log_extent" type-id="950b867a" id="ccbeeda5" />
   <typedef-decl name="rowtap_log_status" type-id="990b2ae8" id="fc8224bb" />
   <typedef-decl name="rowtap_lookup_request" type-id="4ad19d79" id="26846ba2" />
@@ -2836,7 +2851,7 @@
   <typedef-decl name="rowtap_read_request" type-id="bbded657" id="8d9f893c" />
   <typedef-decl name="rowtap_record" type-id="4151ce80" id="5311d1b3" />
   <typedef-decl name="rowtap_record_kind" type-id="50c9093a" id="7a2ee876" />
-  <typedef-decl name="rowtap_rename_visitor" type-id="5bedf35b" id="5ac98359" />
+  <typedef-decl name="rowtap_rename_visitor" type-id="a2adc91c" id="5ac98359" />
   <typedef-decl name="rowtap_replay" type-id="4f64e19d" id="c46e0601" />
   <typedef-decl name="rowtap_reporter" type-id="6790e3b5" id="54afd703" />
   <typedef-decl name="rowtap_row" type-id="bf1c797f" id="b18327aa" />
