@@ -106,7 +106,8 @@ run_ctest() {
     ctest --test-dir "build/$1" --output-on-failure --no-tests=error --timeout 600 --output-junit "$REPORT"
 }
 
-# Servers sync their files all the time, which costs nothing in memory. Programs are built and run there too.
+# Servers sync their files all the time, which costs nothing in memory. Programs are built and run there too. The tests
+# at full size need more than 10 GB, so they use the disk.
 scratch=${TMPDIR:-/tmp}
 if [[ -z ${TMPDIR:-} && -w /dev/shm && $(findmnt -no OPTIONS /dev/shm) != *noexec* ]] &&
     (($(df -k --output=avail /dev/shm | tail -n 1) > 8 << 20)); then
@@ -116,7 +117,8 @@ fi
 # The stages share compiled Python, whatever PYTHONDONTWRITEBYTECODE says. A filter from the command line may leave one
 # server with no test, which pytest reports as 5. Slow tests would be far slower under a sanitizer.
 run_pytest() {
-    local sizes=()
+    local sizes=() scratch=$scratch
+    [[ $tier != release ]] || scratch=${TMPDIR:-/tmp}
     [[ $1 != plain || $tier == quick ]] || sizes+=(--slow)
     [[ $1 != plain || $tier != release ]] || sizes+=(--full-size)
     TMPDIR=$scratch python3 -E -X pycache_prefix="$PWD/build/pycache" "$(command -v pytest)" tests/integration \

@@ -9,6 +9,7 @@ function(add_bench_program name source)
 endfunction()
 
 add_bench_program(measure measure.c)
+add_bench_program(delay delay.c Threads::Threads)
 add_bench_program(capture capture.c test-drivers)
 if(TARGET rowtap-chain)
     add_bench_program(chain chain.c test-drivers rowtap-chain)

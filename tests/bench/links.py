@@ -1,17 +1,17 @@
 """The same work over the links that people have: with TLS, and with a server that is far away."""
 
-import atexit
 import copy
 import re
+import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 
 from clients import bare_snapshot, log_tools, rowtap_backlog, rowtap_snapshot
 from model import Client
 
-from harness import Proxy, paths
+from harness import paths
 
-ROUND_TRIP_S = 0.02
+ROUND_TRIP_US = 20_000
 
 
 @contextmanager
@@ -62,16 +62,20 @@ def tls_start(data, options):
 
 def far_away(data, make_clients):
     """The clients that `make_clients` gives for the data as it is reached through a proxy that delays."""
-    proxy = Proxy(data.db.server.port, ROUND_TRIP_S / 2).__enter__()
-    atexit.register(proxy.__exit__)
     server = copy.copy(data.db.server)
-    server.port = proxy.port
+    words = [paths.program("bench-delay"), str(server.port), str(ROUND_TRIP_US // 2)]
+    proxy = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)  # it ends with its input
+    server.port = int(proxy.stdout.readline())
+
+    def count_round_trips():
+        print(file=proxy.stdin, flush=True)
+        return int(proxy.stdout.readline())
 
     @contextmanager
     def counting():
-        figures, before = {}, len(proxy.requests)
+        figures, before = {}, count_round_trips()
         yield figures
-        figures["round_trips"] = len(proxy.requests) - before
+        figures["round_trips"] = count_round_trips() - before
 
     return [replace(client, around=counting) for client in make_clients(replace(data, db=data.db.on(server)))]
 
