@@ -124,7 +124,7 @@ CASES = [
     Case("tls-backlog", "Backlog, with TLS", datasets.orders, links.tls_backlog, 3, can_reload_tls),
     Case("tls-start", "Resuming for one row", datasets.one_row, links.tls_start, 9, can_reload_tls),
     Case("far-snapshot", "Snapshot, with 20 ms of round trip", datasets.orders, links.far_snapshot),
-    Case("far-large", "Ten times the rows, with 20 ms of round trip", datasets.large, links.far_snapshot, runs=1),
+    Case("far-large", "Ten times the rows, with 20 ms of round trip", datasets.large, links.far_snapshot, runs=3),
     Case("far-start", "Snapshot of one row, with 20 ms of round trip", datasets.one_row, links.far_start),
     Case("far-tables", "Snapshot of small tables, with 20 ms of round trip", datasets.few_tables, links.far_tables),
     Case("far-backlog", "Backlog, with 20 ms of round trip", datasets.orders, links.far_backlog, runs=1),

@@ -2,8 +2,9 @@
 
 import pytest
 
-from harness import BEFORE_READ, Proxy
+from harness import BEFORE_READ, Proxy, paths
 from harness.recovery import SERVERS, create_tables, read_until_event, writers
+from harness.waiting import wait_for
 
 pytestmark = pytest.mark.servers(*SERVERS, "mysql-8.4-nogtid")
 
@@ -98,6 +99,24 @@ def test_a_distant_chunk_takes_one_round_trip(db, new_host, distant):
     host.oracle.assert_matches(db)
     # A sparse key takes a second transaction to find each chunk's end.
     assert 2 * chunks <= count_naming(distant, b"far_off") < 3 * chunks
+
+
+@pytest.mark.servers("m*")
+@pytest.mark.parametrize("limit", [1, 0], ids=["prepared", "refused"])
+def test_a_distant_chunk_is_a_prepared_statement_where_the_server_allows_one(db, new_host, distant, limit):
+    def executions():
+        return int(db.run("SHOW GLOBAL STATUS LIKE 'Com_stmt_execute'")[0][1])
+
+    create_tables(db, "t", rows=50)
+    wait_for(lambda: db.run("SHOW GLOBAL STATUS LIKE 'Prepared_stmt_count'")[0][1] == "0", "earlier sessions to end")
+    db.run(f"SET GLOBAL max_prepared_stmt_count = {limit}")
+    before = executions()
+    host = new_host(db, options={"chunk.rows": 5} | readable(db, distant))
+    host.run_until_caught_up()
+    host.oracle.assert_matches(db)
+    has_connector = "MYSQL_CLIENT_MODULE_NAME:INTERNAL=libmariadb" in (paths.build / "CMakeCache.txt").read_text()
+    assert (executions() - before >= 10) == bool(limit and has_connector)
+    assert distant.accepted < 10
 
 
 def test_distant_chunks_under_writers_a_migration_and_a_kill(db, new_host, distant):

@@ -8,9 +8,12 @@
 #include "drivers/mysql/value/length_encoded.h"
 
 enum {
+    COMMAND_QUERY = 3,
     COMMAND_PREPARE = 22,
     COMMAND_EXECUTE = 23,
     COMMAND_CLOSE = 25,
+    ID_SIZE = 4,
+    EXECUTE_SIZE = 9,
     PACKET_END = 0xfe,
     END_MAX_SIZE = 8,
     COLUMN_TAIL_SIZE = 6, /* a column's definition ends in its type, flags and decimals, and two zeros */
@@ -91,20 +94,26 @@ static rowtap_status take_refusal(sql_connection *connection, rowtap_error **err
     return STATUS_USE_TEXT;
 }
 
-static rowtap_status prepare(sql_connection *connection, const char *statement, rowtap_error **error)
+/* To execute, the id is followed by "no cursor" and "once". */
+static bool send_for_id(sql_connection *connection, unsigned command, uint32_t id)
+{
+    uint8_t arguments[EXECUTE_SIZE] = {(uint8_t)id, (uint8_t)(id >> 8), (uint8_t)(id >> 16), (uint8_t)(id >> 24), 0, 1};
+    return send_command(connection, command, bytes_of(arguments, command == COMMAND_EXECUTE ? EXECUTE_SIZE : ID_SIZE));
+}
+
+static rowtap_status read_preparation(sql_connection *connection, rowtap_error **error)
 {
     rowtap_bytes packet = {0};
-    if (!send_command(connection, COMMAND_PREPARE, bytes_of_text(statement)) ||
-        !client_read_packet(connection->client, &packet))
+    if (!client_read_packet(connection->client, &packet))
         return take_refusal(connection, error);
     cursor in = cursor_over(packet);
     bool accepted = cursor_byte(&in) == 0;
-    rowtap_bytes id = cursor_bytes(&in, sizeof connection->binary.id);
+    uint32_t id = (uint32_t)cursor_le(&in, ID_SIZE);
     connection->cell_count = (size_t)cursor_le(&in, 2);
     uint64_t parameter_count = cursor_le(&in, 2);
     if (!accepted || in.failed || !connection->cell_count || parameter_count)
         return fail_malformed(connection, error);
-    memcpy(connection->binary.id, id.data, id.size);
+    connection->binary.id = id;
     connection->binary.is_prepared = true;
     if (ARRAY_RESERVE(connection->cells, connection->cell_capacity, connection->cell_count) &&
         ARRAY_RESERVE(connection->binary.formats, connection->binary.format_capacity, connection->cell_count))
@@ -113,35 +122,58 @@ static rowtap_status prepare(sql_connection *connection, const char *statement, 
     return FAIL_NO_MEMORY(error);
 }
 
-static rowtap_status execute(sql_connection *connection, rowtap_error **error)
+static rowtap_status read_execution(sql_connection *connection, rowtap_error **error)
 {
-    uint8_t arguments[] = {0, 0, 0, 0, /* no cursor */ 0, /* once */ 1, 0, 0, 0};
-    memcpy(arguments, connection->binary.id, sizeof connection->binary.id);
-    if (!send_command(connection, COMMAND_EXECUTE, bytes_of(arguments, sizeof arguments)))
-        return client_failure(connection, error);
-    client_await_answer(connection);
     rowtap_bytes packet = {0};
     if (!client_read_packet(connection->client, &packet))
         return take_refusal(connection, error);
     cursor in = cursor_over(packet);
     if (length_encoded_read(&in) != connection->cell_count)
         return fail_malformed(connection, error);
-    TRY(read_columns(connection, true, error));
-    connection->binary.has_rows = true;
-    return ROWTAP_OK;
+    return read_columns(connection, true, error);
 }
 
 rowtap_status binary_protocol_query(sql_connection *connection, const char *statement, rowtap_error **error)
 {
     if (!client_shows_packets(connection->client))
         return STATUS_USE_TEXT;
-    TRY(prepare(connection, statement, error));
-    return execute(connection, error);
+    if (!send_command(connection, COMMAND_PREPARE, bytes_of_text(statement)))
+        return take_refusal(connection, error);
+    TRY(read_preparation(connection, error));
+    if (!send_for_id(connection, COMMAND_EXECUTE, connection->binary.id))
+        return client_failure(connection, error);
+    client_await_answer(connection);
+    TRY(read_execution(connection, error));
+    connection->binary.has_rows = true;
+    return ROWTAP_OK;
+}
+
+/* MariaDB has an id for "the statement just prepared", and MySQL counts a session's statements from 1. A wrong guess
+ * can run no other statement, since each is closed before the next. */
+rowtap_status binary_protocol_send_ahead(sql_connection *connection, const char *statement, rowtap_error **error)
+{
+    uint32_t id = connection->source->server.mariadb ? UINT32_MAX : connection->binary.id + 1;
+    bool sent = send_command(connection, COMMAND_PREPARE, bytes_of_text(statement)) &&
+                send_for_id(connection, COMMAND_EXECUTE, id) && send_for_id(connection, COMMAND_CLOSE, id) &&
+                send_command(connection, COMMAND_QUERY, bytes_of_text("COMMIT"));
+    return sent ? ROWTAP_OK : client_failure(connection, error);
+}
+
+rowtap_status binary_protocol_await_ahead(sql_connection *connection, rowtap_error **error)
+{
+    client_expect_answer(connection->client);
+    TRY(read_preparation(connection, error));
+    connection->binary.is_prepared = false;
+    client_expect_answer(connection->client);
+    TRY(read_execution(connection, error));
+    connection->tail =
+        (scan_tail){.is_waiting = true, .cell_count = connection->cell_count, .awaits_commit = true, .is_binary = true};
+    return ROWTAP_OK;
 }
 
 rowtap_status binary_protocol_next(sql_connection *connection, rowtap_error **error)
 {
-    ASSERT(connection->binary.is_prepared && connection->binary.has_rows);
+    ASSERT(connection->binary.has_rows);
     rowtap_bytes packet = {0};
     rowtap_status status = read_packet(connection, &packet, error);
     connection->binary.has_rows = status == ROWTAP_OK;
@@ -169,6 +201,6 @@ void binary_protocol_finish(sql_connection *connection)
     while (connection->binary.has_rows)
         binary_protocol_next(connection, NULL);
     if (connection->binary.is_prepared)
-        send_command(connection, COMMAND_CLOSE, bytes_of(connection->binary.id, sizeof connection->binary.id));
+        send_for_id(connection, COMMAND_CLOSE, connection->binary.id);
     connection->binary.is_prepared = false;
 }

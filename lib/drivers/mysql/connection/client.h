@@ -28,16 +28,18 @@ enum {
 typedef struct binary_result {
     bool is_prepared;
     bool has_rows; /* its last packet is still to be read */
-    uint8_t id[4];
+    uint32_t id;   /* also once it is closed; 0 before the session's first */
     cell_format *formats;
     size_t format_capacity;
 } binary_result;
 
 /* What is still to be read of a prefetch that ends in a scan and its COMMIT. */
 typedef struct scan_tail {
-    MYSQL_RES *rows; /* until the scan is asked for */
+    bool is_waiting; /* until the scan is asked for */
+    MYSQL_RES *rows; /* meanwhile, if they are text */
     size_t cell_count;
     bool awaits_commit;
+    bool is_binary;
 } scan_tail;
 
 struct sql_connection {
@@ -60,6 +62,7 @@ struct sql_connection {
     sql_prefetch *prefetch; /* the one in use, or NULL */
     cursor stored_rows;     /* what is left of an answer that was taken from it */
     bool avoids_prefetch;   /* since one was too slow, or was cut short by a proxy */
+    bool avoids_pipeline;   /* since a scan that was sent ahead as a prepared statement failed */
     scan_tail tail;
     int64_t sent_us; /* when the last statement was */
     rowtap_bytes *cells;
@@ -105,11 +108,22 @@ bool client_shows_packets(const MYSQL *client);
 bool client_send_command(MYSQL *client, unsigned command, rowtap_bytes arguments);
 bool client_read_packet(MYSQL *client, rowtap_bytes *packet);
 
+/* Goes on to the answer to the next of several commands that were sent at once. Each numbers its packets anew. */
+static inline void client_expect_answer(MYSQL *client)
+{
+    client->net.pkt_nr = 1;
+}
+
 /* binary_protocol.c. The query returns STATUS_USE_TEXT if the statement must be sent as text. The next row goes to
  * connection->cells. Finishing discards the other rows and the statement. */
 rowtap_status binary_protocol_query(sql_connection *connection, const char *statement, rowtap_error **error);
 rowtap_status binary_protocol_next(sql_connection *connection, rowtap_error **error);
 void binary_protocol_finish(sql_connection *connection);
+
+/* The same query as a pipeline, behind a statement whose answer is still to be read. The first sends it and a COMMIT.
+ * The second reads up to its first row, and leaves the rest in connection->tail; after a failure, log out. */
+rowtap_status binary_protocol_send_ahead(sql_connection *connection, const char *statement, rowtap_error **error);
+rowtap_status binary_protocol_await_ahead(sql_connection *connection, rowtap_error **error);
 
 /* trust_store.c, for Connector/C. Call it with the client before a login that verifies nothing, and with NULL after. */
 void client_skip_trust_store(MYSQL *client);
@@ -144,7 +158,7 @@ rowtap_status client_prefetch(sql_connection *connection, sql_prefetch *batch, s
  * STATUS_NOT_FOUND if the server must be asked. The second puts a row of that answer in connection->cells. */
 rowtap_status client_take_prefetched(sql_connection *connection, const char *statement, rowtap_error **error);
 void client_next_prefetched(sql_connection *connection);
-void client_open_scan(sql_connection *connection); /* makes connection->tail.rows the result */
+void client_open_scan(sql_connection *connection); /* makes the waiting scan the result */
 
 /* socket.c. The wait for an answer has no time limit. */
 void client_await_answer(const sql_connection *connection);

@@ -178,13 +178,14 @@ rowtap_status sql_query_binary(sql_connection *connection, const char *statement
                                const cell_format **formats, rowtap_error **error)
 {
     *formats = NULL;
-    if (!statement || connection->prefetch)
-        return sql_query_untimed(connection, statement, error);
-    TRY(make_ready(connection, error));
-    rowtap_status status = binary_protocol_query(connection, statement, error);
-    if (status == STATUS_USE_TEXT)
-        return sql_query_untimed(connection, statement, error);
-    TRY(status);
+    rowtap_status status = STATUS_USE_TEXT;
+    if (statement && !connection->prefetch) {
+        TRY(make_ready(connection, error));
+        status = binary_protocol_query(connection, statement, error);
+    }
+    TRY(status == STATUS_USE_TEXT ? sql_query_untimed(connection, statement, error) : status);
+    if (!connection->binary.has_rows)
+        return ROWTAP_OK;
     TRY(client_require_cells(connection, cell_count, error));
     *formats = connection->binary.formats;
     return ROWTAP_OK;

@@ -80,6 +80,7 @@ static rowtap_status adopt_socket(sql_connection *connection, rowtap_error **err
 {
     int socket = client_socket(connection->client);
     connection->session_id = mysql_thread_id(connection->client);
+    connection->binary.id = 0;
     tune_socket(socket, connection->source->timeout_ms);
     connection->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
     char text[ERRNO_TEXT_SIZE];

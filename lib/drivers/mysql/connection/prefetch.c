@@ -18,11 +18,12 @@ void sql_prefetch_add(sql_prefetch *batch, buffer *statement)
     buffer_clear(statement);
 }
 
-void sql_prefetch_add_scan(sql_prefetch *batch, const char *scan)
+void sql_prefetch_add_scan(sql_prefetch *batch, const char *scan, bool may_be_binary)
 {
     sql_prefetch_add_text(batch, scan);
     sql_prefetch_add_text(batch, "COMMIT");
     batch->ends_in_scan = true;
+    batch->may_scan_in_binary = may_be_binary;
 }
 
 const char *sql_prefetch_statement(const sql_prefetch *batch, size_t index)
@@ -70,7 +71,9 @@ void client_open_scan(sql_connection *connection)
     connection->stored_rows = (cursor){0};
     connection->result = connection->tail.rows;
     connection->cell_count = connection->tail.cell_count;
+    connection->binary.has_rows = connection->tail.is_binary;
     connection->tail.rows = NULL;
+    connection->tail.is_waiting = false;
 }
 
 rowtap_status client_take_prefetched(sql_connection *connection, const char *statement, rowtap_error **error)

@@ -27,6 +27,7 @@ typedef struct sql_prefetch {
     size_t capacity;
     size_t answered; /* the server stops at the first statement that fails */
     bool ends_in_scan;
+    bool may_scan_in_binary;
     bool is_streaming; /* that scan has begun, and is the last of those answered */
 
     /* How the statement after those failed, which is reported when it is asked for. */
@@ -48,8 +49,9 @@ const char *sql_prefetch_statement(const sql_prefetch *batch, size_t index);
 
 /* Adds the last statements: a SELECT whose rows are not stored, but stay on the connection until it is asked for, and a
  * COMMIT. If the SELECT begins, the prefetch `is_streaming`, and is in use as by sql_prefetch_use_only. It must then
- * be ended with sql_connection_discard_result, after which no transaction is open. */
-void sql_prefetch_add_scan(sql_prefetch *batch, const char *scan);
+ * be ended with sql_connection_discard_result, after which no transaction is open. `may_be_binary` says that
+ * sql_query_binary will ask for it. */
+void sql_prefetch_add_scan(sql_prefetch *batch, const char *scan, bool may_be_binary);
 
 /* Runs the statements and puts their answers in use, in place of any others. It fails only if the connection does. If
  * the rows pass `max_bytes`, or take longer than link.timeout_ms, it ends the session, and nothing is answered. */

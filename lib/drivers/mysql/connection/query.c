@@ -119,9 +119,18 @@ rowtap_status sql_next(sql_connection *connection, size_t cell_count, const rowt
     return ROWTAP_OK;
 }
 
+/* After a scan in text, the COMMIT is the next result of the same query. Otherwise it is a query of its own. */
+static bool read_commit(sql_connection *connection)
+{
+    if (!connection->tail.is_binary)
+        return client_open_next_result(connection, NULL) == ROWTAP_OK;
+    client_expect_answer(connection->client);
+    return !mysql_read_query_result(connection->client);
+}
+
 bool sql_connection_discard_result(sql_connection *connection)
 {
-    if (connection->tail.rows)
+    if (connection->tail.is_waiting)
         client_open_scan(connection);
     size_t drained = 0;
     while ((connection->result || connection->binary.has_rows) && drained < DRAIN_BYTES) {
@@ -134,8 +143,7 @@ bool sql_connection_discard_result(sql_connection *connection)
         for (size_t i = 0; i < connection->cell_count; i++)
             drained += row[i].size + 1;
     }
-    if (drained >= DRAIN_BYTES ||
-        (connection->tail.awaits_commit && client_open_next_result(connection, NULL) != ROWTAP_OK))
+    if (drained >= DRAIN_BYTES || (connection->tail.awaits_commit && !read_commit(connection)))
         client_logout(connection);
     connection->tail.awaits_commit = false;
     return connection->client != NULL;

@@ -120,6 +120,7 @@ static rowtap_status foresee_scan(chunk_reader *reader, const rowtap_schema *sch
     if (engine_kind_of(expected) == ENGINE_WITH_SNAPSHOTS && order.index && order_follows_index(&order) &&
         !order_has_prefix(&order) && choose_columns(reader, &order, keys_only, &scan, NULL) == ROWTAP_OK)
         select_write(&reader->foreseen, &scan);
+    reader->foresees_keys = keys_only;
     model_free(expected);
     if (!reader->foreseen.failed)
         return ROWTAP_OK;
@@ -196,7 +197,6 @@ static rowtap_status start_read(chunk_reader *reader, const rowtap_read_request 
     return request->floor ? window_close(reader, request, watermark, error) : ROWTAP_OK;
 }
 
-/* A read in one round trip gets its rows as text, which costs the server more than a prepared statement's. */
 rowtap_status chunk_reader_start(chunk_reader *reader, const rowtap_read_request *request, rowtap_watermark *watermark,
                                  rowtap_error **error)
 {

@@ -32,6 +32,7 @@ typedef struct chunk_reader {
     size_t early_count;
     bool is_replaying;         /* the current read is one of them, or all of it is in `opening` */
     buffer foreseen;           /* the SELECT to send with `opening`; empty if it must wait for those answers */
+    bool foresees_keys;        /* rather than whole rows */
     rowtap_schema *surprising; /* the last table whose read needed a statement that was not foreseen */
     unsigned surprises;        /* how often it did */
 

@@ -75,7 +75,7 @@ rowtap_status window_prefetch(chunk_reader *reader, const rowtap_table *table, b
         sql_prefetch_add(&reader->opening, &reader->statement);
     window_predict(reader, &reader->opening, table, with_watermark);
     if (reader->foreseen.size)
-        sql_prefetch_add_scan(&reader->opening, buffer_text(&reader->foreseen));
+        sql_prefetch_add_scan(&reader->opening, buffer_text(&reader->foreseen), !reader->foresees_keys);
     rowtap_status status = sql_prefetch_run(reader->connection, &reader->opening, PREFETCH_MAX_BYTES, error);
     reader->is_replaying = reader->opening.is_streaming;
     return status;
