@@ -169,6 +169,7 @@ start_coverage() {
     stage coverage-unit run_ctest coverage
     [[ $tier != full ]] || return 0
     on_servers coverage coverage "not serverless and not unsanitized" "${MAIN_SERVERS[@]}"
+    on_servers coverage coverage "home and not unsanitized" postgres
     stage coverage-serverless run_pytest coverage -m "serverless and not unsanitized"
     stage coverage-kafka run_pytest coverage --servers postgres-18 -m kafka
 }

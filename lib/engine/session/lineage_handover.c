@@ -20,7 +20,7 @@ static rowtap_status settle(session *run, lineage *renames, const new_copy *copy
                             handover *out, rowtap_error **error)
 {
     TRY(lineage_trace(renames, &schema, schema != NULL, error));
-    if (schema) {
+    if (copy && schema) {
         TRY(session_try_lock(run));
         merge_table_state table = merge_table_at(run->changes, copy->table);
         rowtap_status status = memory_replace_text(&out->aliases, table.aliases)

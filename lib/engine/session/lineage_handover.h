@@ -14,8 +14,8 @@ typedef struct handover {
 
 void handover_free(handover *texts);
 
-/* Before a stale table is dropped, or copied again with `schema`. Returns STATUS_NOT_NOW, or fails with
- * ROWTAP_TABLE_CHANGED, for "not now". */
+/* Before a stale table is dropped, or copied again with `schema`. With no `copy`, it only traces the departed tables.
+ * Returns STATUS_NOT_NOW, or fails with ROWTAP_TABLE_CHANGED, for "not now". */
 rowtap_status lineage_hand_over(session *run, const new_copy *copy, const rowtap_schema *schema, handover *out,
                                 rowtap_error **error);
 

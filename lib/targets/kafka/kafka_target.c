@@ -110,7 +110,7 @@ static rowtap_status check_source(const kafka_target *target, rowtap_error **err
     if (status == ROWTAP_OK)
         status = rowtap_source_measure_lag(source, target->stored.offset, &(rowtap_point){0}, &(uint64_t){0}, &fault);
     rowtap_source_close(source);
-    if (status == ROWTAP_BAD_OFFSET)
+    if (status == ROWTAP_BAD_OFFSET && fault)
         rowtap_error_set(error, status, "%s\nGive each source a topics.prefix of its own. This one is %s.",
                          fault->message, target->settings.prefix.data);
     rowtap_error_free(fault);

@@ -205,3 +205,48 @@ def test_labels_and_default_partitions_need_no_new_copy(db, target):
     target.options = STRICT
     target.catch_up()
     target.assert_follows("ALTER TYPE mood RENAME VALUE 'it''s' TO 'o''k'", "DROP TABLE rest")
+
+
+@pytest.mark.servers("mysql*", "mariadb*")
+def test_a_cascade_finds_its_rows_by_text_and_by_a_value_that_the_target_cannot_hold(db, target):
+    text = f"varchar(9) COLLATE {'utf8mb4_nopad_bin' if db.server.is_mariadb else 'utf8mb4_0900_bin'}"
+    db.run(f"""CREATE TABLE names(name {text} PRIMARY KEY);
+              CREATE TABLE t(id int PRIMARY KEY, name {text},
+                             FOREIGN KEY (name) REFERENCES names(name) ON DELETE CASCADE ON UPDATE CASCADE);
+              INSERT INTO names VALUES ('a'), ('A'), ('it''s'), ('n\\0l');
+              INSERT INTO t VALUES (1, 'a'), (2, 'A'), (3, 'it''s'), (4, NULL)""")
+    target.options = STRICT | {"tables": db.table("t")}
+    target.catch_up()
+    db.run("DELETE FROM names WHERE name IN ('a', 'n\\0l'); UPDATE names SET name = 'b' WHERE name = 'it''s'")
+    target.catch_up()
+    assert sorted(target.sql("SELECT * FROM t")) == [(2, "A"), (3, "b"), (4, None)]
+
+
+@pytest.mark.servers("mysql*", "mariadb*")
+def test_a_default_that_the_target_cannot_hold_is_named(db, filled):
+    db.run("ALTER TABLE t ADD odd varchar(9) NOT NULL DEFAULT 'n\\0l'")
+    assert "target.raw_columns" in filled.catch_up(1).stderr
+
+
+def test_verify_says_that_a_table_has_changed_since(db, filled):
+    db.run("ALTER TABLE t ADD w int")
+    assert '"schema-differs"' in filled.verify(status=None).stdout
+
+
+@pytest.mark.servers("mysql*", "mariadb*")
+def test_a_long_name_is_cut_between_characters(db, target):
+    db.run(f"CREATE TABLE x{'é' * 40}(id int PRIMARY KEY)")
+    target.catch_up()
+    assert target.held.value("SELECT tablename FROM pg_tables WHERE tablename LIKE 'x%'").startswith(f"x{'é' * 26}~")
+
+
+@pytest.mark.servers("postgres*")
+def test_an_idle_capture_notices_that_its_session_has_ended(db, filled):
+    running = filled.follow({"stats.interval_ms": 100})
+    sessions = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    running.wait_for(lambda: filled.held.run(f"SELECT 1 {sessions} AND query = 'SELECT'"), "a ping")
+    filled.held.run(f"SELECT pg_terminate_backend(pid) {sessions} AND query = 'SELECT'")
+    db.run("INSERT INTO t VALUES (4, 40, 400, 'z')")
+    running.wait_for(lambda: filled.sql("SELECT count(*) FROM t") == [(4,)], "the new row")
+    running.stop()
+    filled.assert_matches()
