@@ -191,18 +191,30 @@ static bool is_redundant(const listing *list, const descendant *successor)
     return false;
 }
 
+/* A rule with a wildcard is about many tables that have none of its columns. */
+static bool hides_something(const lineage *found, const descendant *successor)
+{
+    bool hides = false;
+    for (size_t i = 0; i < successor->aliases.count; i++)
+        hides |= successor->aliases.items[i].kind != ALIAS_TABLE;
+    for (size_t i = 0; !hides && i < successor->today->table.column_count; i++)
+        hides = name_in_rules(found, successor, successor->today->columns[i].name);
+    return hides;
+}
+
 /* A table that is traced by its names is stored as it is today, so that the next trace need not go back so far. One
  * that is traced by the driver's detail keeps its schema. */
 static void append_departed(const lineage *found, const descendant *successor, buffer *text)
 {
     ancestor table = *ancestor_of(found, successor);
     const char *aliases = NULL;
-    if (successor->kinship == ROWTAP_KINSHIP_LOST || point_before((rowtap_point){0}, found->traced_until)) {
+    bool is_lost = successor->kinship == ROWTAP_KINSHIP_LOST;
+    if (is_lost || (successor->is_traced && point_before((rowtap_point){0}, found->traced_until))) {
         text->failed |= !aliases_print(&successor->aliases, &aliases);
-        rowtap_point since = successor->kinship == ROWTAP_KINSHIP_LOST ? (rowtap_point){0} : found->traced_until;
-        table = (ancestor){successor->today, since, aliases, successor->kinship};
+        table = (ancestor){successor->today, is_lost ? (rowtap_point){0} : found->traced_until, aliases,
+                           successor->kinship};
         departed_append(text, &table);
-    } else if (successor->is_traced) {
+    } else if (successor->kinship == ROWTAP_KINSHIP_PROVED) {
         departed_append(text, &table);
     }
     memory_free(aliases);
@@ -215,7 +227,8 @@ rowtap_status inheritance_list_departed(const lineage *found, inheritance_stays 
     buffer text = {0};
     for (size_t i = 0; i < found->count; i++) {
         const descendant *successor = &found->items[i];
-        if (!successor->is_inherited && !ancestor_stays(&list, successor) && !is_redundant(&list, successor))
+        if (!successor->is_inherited && !ancestor_stays(&list, successor) && !is_redundant(&list, successor) &&
+            hides_something(found, successor))
             append_departed(found, successor, &text);
     }
     bool listed = buffer_text(&text) && memory_replace_text(departed, text.size ? text.data : NULL);

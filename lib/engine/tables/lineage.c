@@ -129,8 +129,7 @@ static rowtap_status add_descendant(lineage *found, size_t index, const rowtap_t
     if (!ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
         return FAIL_NO_MEMORY(error);
     descendant *successor = &found->items[found->count];
-    *successor = (descendant){
-        .ancestor = index, .kinship = MAX(kinship, earlier->kinship), .is_traced = kinship == ROWTAP_KINSHIP_PROVED};
+    *successor = (descendant){.ancestor = index, .kinship = MAX(kinship, earlier->kinship), .is_traced = columns};
     TRY(rowtap_schema_new(today->space, today->local_name, bytes_of(NULL, 0), &successor->today, error));
     found->count++;
     return carry_columns(successor, earlier, columns, error);

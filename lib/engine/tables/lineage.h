@@ -21,7 +21,7 @@ typedef struct descendant {
     size_t ancestor;
     alias_set aliases;
     rowtap_kinship kinship;
-    bool is_traced;    /* it is the ancestor itself, by the driver's proof */
+    bool is_traced;    /* the driver has told of it */
     bool is_inherited; /* by a copy that starts now */
 } descendant;
 

@@ -88,6 +88,17 @@ def test_the_offset_forgets_a_table_that_has_returned_or_is_dropped(db, new_host
     assert column not in host.offset
 
 
+def test_a_table_that_has_none_of_a_wildcards_columns_is_not_kept(db, new_host):
+    db.run(f"CREATE TABLE t{LOOKS_THE_SAME}; CREATE TABLE u(id INT PRIMARY KEY, harmless INT)")
+    db.run("CREATE TABLE w(id INT PRIMARY KEY)")
+    host = streaming(new_host, db, "*", options={"columns.exclude": f"{db.table('*')}: secret"})
+    host.restart({"tables": db.table("w")})
+    db.run("INSERT INTO w VALUES (1)")
+    host.run_until_event("insert")
+    assert b"secret".hex().encode() in host.offset
+    assert b"harmless".hex().encode() not in host.offset
+
+
 @pytest.mark.servers("m*")
 def test_a_table_is_traced_while_it_is_away_so_that_the_log_may_be_purged(db, new_host):
     db.run("CREATE TABLE u(id INT PRIMARY KEY)")
